@@ -1,0 +1,97 @@
+use std::sync::OnceLock;
+
+use crate::Pattern;
+
+/// A standard string format that toolcast both publishes and enforces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// A mailbox with an unquoted local part and a host name (RFC 5321).
+    Email,
+    /// An absolute URI (RFC 3986).
+    Uri,
+    /// A hyphenated UUID (RFC 9562).
+    Uuid,
+    /// A full date (RFC 3339).
+    Date,
+    /// A date and time with an offset (RFC 3339).
+    DateTime,
+}
+
+impl Format {
+    const ALL: [Self; 5] = [Self::Email, Self::Uri, Self::Uuid, Self::Date, Self::DateTime];
+
+    /// The format that JSON Schema knows by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.name() == name)
+    }
+
+    /// The value of the `format` keyword.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Email => "email",
+            Self::Uri => "uri",
+            Self::Uuid => "uuid",
+            Self::Date => "date",
+            Self::DateTime => "date-time",
+        }
+    }
+
+    /// What to call a string of this format in a sentence.
+    pub const fn noun(self) -> &'static str {
+        match self {
+            Self::Email => "an email address",
+            Self::Uri => "an absolute URL",
+            Self::Uuid => "a UUID with hyphens",
+            Self::Date => "a date like 2030-01-31",
+            Self::DateTime => "a date and time like 2030-01-31T18:30:00Z",
+        }
+    }
+
+    /// Whether `text` has this format.
+    pub fn accepts(self, text: &str) -> bool {
+        static COMPILED: [OnceLock<Pattern>; 5] = [const { OnceLock::new() }; 5];
+        COMPILED[self as usize].get_or_init(|| self.grammar()).is_match(text)
+            && match self {
+                Self::Email => text.len() <= 254 && text.find('@').is_some_and(|at| at <= 64),
+                Self::Date | Self::DateTime => day_exists(text),
+                Self::Uri | Self::Uuid => true,
+            }
+    }
+
+    fn grammar(self) -> Pattern {
+        const ATOM: &str = r"[\w!#$%&'*+/=?^`{|}~-]+";
+        const LABEL: &str = "[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
+        const HEX: &str = "[0-9A-Fa-f]";
+        const DATE: &str = r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])";
+        const HOUR_MINUTE: &str = r"(?:[01]\d|2[0-3]):[0-5]\d";
+        let url_text = |extra: &str| format!(r"(?:[\w.~!$&'()*+,;={extra}-]|%{HEX}{{2}})");
+        let source = match self {
+            Self::Email => format!(r"{ATOM}(?:\.{ATOM})*@{LABEL}(?:\.{LABEL})*"),
+            Self::Uri => {
+                let (user, host) = (url_text(":"), url_text(""));
+                let (segment, path, query) = (url_text(":@"), url_text(":@/"), url_text(":@/?"));
+                let authority = format!(r"//(?:{user}*@)?(?:\[[0-9A-Fa-f:.]+\]|{host}*)(?::\d*)?");
+                let place = format!("(?:{authority}(?:/{path}*)?|/?(?:{segment}{path}*)?)");
+                format!(r"[A-Za-z][A-Za-z0-9+.-]*:{place}(?:\?{query}*)?(?:#{query}*)?")
+            }
+            Self::Uuid => format!("{HEX}{{8}}(?:-{HEX}{{4}}){{3}}-{HEX}{{12}}"),
+            Self::Date => DATE.to_owned(),
+            Self::DateTime => {
+                format!(r"{DATE}[Tt]{HOUR_MINUTE}:[0-5]\d(?:\.\d+)?(?:[Zz]|[+-]{HOUR_MINUTE})")
+            }
+        };
+        Pattern::new(&format!("^(?:{source})$")).expect("the built-in grammars are valid")
+    }
+}
+
+/// Whether the month of a well-formed `YYYY-MM-DD` prefix has that day.
+fn day_exists(date: &str) -> bool {
+    let number = |digits: &str| digits.parse::<u32>().unwrap_or_default();
+    let (year, month, day) = (number(&date[..4]), number(&date[5..7]), number(&date[8..10]));
+    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    day <= match month {
+        2 => 28 + u32::from(leap),
+        4 | 6 | 9 | 11 => 30,
+        _ => 31,
+    }
+}
