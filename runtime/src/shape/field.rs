@@ -1,0 +1,179 @@
+//! One field of a struct, or one parameter of a function.
+
+use super::mistake::{Mistake, attempt, ensure};
+use super::rules::SECRET_HEADER;
+use super::text::{char_count, is_word, same};
+use super::{Holds, Kind, Number, SAFE_INTEGER, Select, Shape};
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub(crate) key: &'static str,
+    pub(crate) aliases: &'static [&'static str],
+    pub(crate) shape: Shape,
+    pub(crate) presence: Presence,
+    /// The name that follows `Mcp-Param-`.
+    pub(crate) header: Option<&'static str>,
+    /// Its own fields stand in its place.
+    pub(crate) flatten: bool,
+}
+
+/// What happens when the key is left out.
+#[derive(Clone, Copy)]
+pub enum Presence {
+    Required,
+    /// It is read as null.
+    Nullable,
+    /// It stays out, and `#[serde(default)]` fills it.
+    Omissible,
+    Default(Literal),
+}
+
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Bool(bool),
+    Number(Number),
+    Text(&'static str),
+    EmptyList,
+}
+
+type Built = Result<Field, Mistake>;
+
+impl Field {
+    pub(crate) const fn unchecked(key: &'static str, shape: Shape) -> Self {
+        let presence = if shape.nullable { Presence::Nullable } else { Presence::Required };
+        Self { key, aliases: &[], shape, presence, header: None, flatten: false }
+    }
+
+    pub const fn new(key: &'static str, aliases: &'static [&'static str], shape: Shape) -> Built {
+        if !matches!(shape.kind, Kind::Context) {
+            ensure!(
+                !key.is_empty(),
+                "this argument has no name; give it a plain one, or `#[mcp(rename = \"…\")]`",
+            );
+            ensure!(
+                key.len() <= 64 && is_word(key, "_.-"),
+                "some hosts refuse the key `",
+                key,
+                "`; rename it to 1 to 64 of the characters A-Z, a-z, 0-9, `_`, `.` and `-`",
+            );
+        }
+        Ok(Self { aliases, ..Self::unchecked(key, shape) })
+    }
+
+    /// A field whose own keys become those of the object around it.
+    pub const fn flattened(shape: Shape) -> Built {
+        ensure!(
+            !shape.nullable,
+            "a flattened `Option` hides mistakes in its fields; make the fields optional instead",
+        );
+        ensure!(!shape.secret, "a flattened value cannot be `secret`; mark its fields instead");
+        match shape.kind {
+            Kind::Object { .. }
+            | Kind::Bridged(_)
+            | Kind::Union { select: Select::Tag(_) | Select::Key, .. } => {}
+            Kind::Map { key, length, .. } => {
+                ensure!(
+                    !length.is_limited() && matches!(key.kind, Kind::Text(text) if text.is_free()),
+                    "a flattened map shares its object with other keys, so its size and keys take no rules",
+                );
+            }
+            Kind::Union { .. } => {
+                return Err(Mistake::of(&[
+                    "only an enum with a tag, or with data in every variant, can be flattened; add `#[serde(tag = \"…\")]`",
+                ]));
+            }
+            _ => return shape.misapplied("flatten", "structs, maps and tagged enums"),
+        }
+        Ok(Self { flatten: true, ..Self::unchecked("", shape) })
+    }
+
+    /// What a newtype variant holds, in an enum whose tag is a key of the same object.
+    pub const fn beside_tag(shape: Shape) -> Built {
+        ensure!(
+            matches!(shape.kind, Kind::Object { .. } | Kind::Map { .. } | Kind::Union { .. }),
+            "the tag shares an object with this variant's data, which must so be a struct and not recursive; name the field",
+        );
+        Self::flattened(shape)
+    }
+
+    /// The key must be sent even where its value may be null.
+    #[must_use]
+    pub const fn required(self) -> Self {
+        Self { presence: Presence::Required, ..self }
+    }
+
+    #[must_use]
+    pub const fn omissible(self) -> Self {
+        Self { presence: Presence::Omissible, ..self }
+    }
+
+    pub const fn default(self, literal: Literal) -> Built {
+        let fits = match (&self.shape.kind, literal) {
+            (Kind::Any, _) | (Kind::Bool, Literal::Bool(_)) => true,
+            (Kind::Integer(integer), Literal::Number(Number::Whole(value))) => {
+                integer.allows(value)
+            }
+            (Kind::Float(float), Literal::Number(value)) => float.allows(value.value()),
+            (Kind::Text(text), Literal::Text(value)) => text.length.allows(char_count(value)),
+            (Kind::List { length, .. }, Literal::EmptyList) => length.allows(0),
+            (Kind::Choice(variants), Literal::Text(value)) => {
+                let (mut found, mut rest) = (false, *variants);
+                while let [variant, others @ ..] = rest {
+                    found |= same(variant.name, value);
+                    rest = others;
+                }
+                ensure!(found, "the default \"", value, "\" is not a variant's name as it is sent");
+                true
+            }
+            (kind, _) => return Err(attempt!(self.wrong_default(kind))),
+        };
+        ensure!(fits, "the default is outside this value's own limits; change one of the two");
+        ensure!(!self.shape.secret, "a default is published, so a `secret` cannot have one");
+        Ok(Self { presence: Presence::Default(literal), ..self })
+    }
+
+    const fn wrong_default(&self, kind: &Kind) -> Result<Mistake, Mistake> {
+        let form = match kind {
+            Kind::Bool => "`true` or `false`",
+            Kind::Integer(_) => "a whole number",
+            Kind::Float(_) => "a number",
+            Kind::Text(_) => "a string",
+            Kind::Choice(_) => "a variant's name in quotes",
+            Kind::List { .. } => "`[]`",
+            _ => return self.shape.misapplied("default", "booleans, numbers, strings and lists"),
+        };
+        Ok(Mistake::of(&["this default has the wrong type; write ", form]))
+    }
+
+    pub const fn header(self, name: &'static str) -> Built {
+        ensure!(
+            is_word(name, "!#$%&'*+-.^_`|~"),
+            "`",
+            name,
+            "` cannot be part of a header's name; use letters, digits and `-`",
+        );
+        ensure!(!self.shape.secret, SECRET_HEADER);
+        match self.shape.kind {
+            Kind::Bool | Kind::Text(_) | Kind::Choice(_) => {}
+            Kind::Integer(integer) => {
+                ensure!(
+                    -SAFE_INTEGER <= integer.min && integer.max <= SAFE_INTEGER,
+                    "a `header` integer must stay within ±(2^53 − 1); narrow its range",
+                );
+            }
+            _ => return self.shape.misapplied("header", "strings, integers and booleans"),
+        }
+        Ok(Self { header: Some(name), shape: self.shape.holding(Holds::HEADER), ..self })
+    }
+
+    pub(crate) fn answers_to(&self, key: &str) -> bool {
+        self.key == key || self.aliases.contains(&key)
+    }
+}
+
+impl super::Text {
+    /// Whether every string is accepted.
+    pub(super) const fn is_free(&self) -> bool {
+        !self.length.is_limited() && self.pattern.is_none() && self.format.is_none()
+    }
+}

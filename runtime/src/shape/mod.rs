@@ -1,0 +1,391 @@
+//! What an input looks like: a constant tree that is both published and enforced.
+//!
+//! `#[derive(ToolInput)]` builds a [`Shape`] from the const functions here, which refuse a wrong
+//! declaration while the user's crate compiles. [`schema`] renders the tree as JSON Schema, also
+//! at compile time, and [`validate`] walks a request's arguments against it.
+
+pub(crate) mod bridge;
+pub(crate) mod check;
+mod describe;
+mod external;
+pub(crate) mod fault;
+mod field;
+pub(crate) mod form;
+pub(crate) mod keys;
+pub(crate) mod mistake;
+mod rules;
+pub(crate) mod schema;
+pub(crate) mod text;
+pub(crate) mod types;
+pub(crate) mod validate;
+
+use std::sync::OnceLock;
+
+pub use toolcast_formats::Format;
+
+pub use self::field::{Field, Literal, Presence};
+use self::mistake::Mistake;
+use crate::json::Json;
+
+/// A type that a tool can take as an argument. Derive it beside `serde::Deserialize`.
+///
+/// It is implemented for numbers, `bool`, `char`, `String`, `Option`, `Box`, `Arc`, `Vec`,
+/// arrays, sets, string-keyed maps and `serde_json::Value`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be part of a tool's input",
+    label = "this type does not implement `ToolInput`",
+    note = "add `#[derive(serde::Deserialize, toolcast::ToolInput)]` to your own type"
+)]
+pub trait ToolInput {
+    #[doc(hidden)]
+    const SHAPE: Shape;
+}
+
+/// The largest integer that a JavaScript host passes on without rounding it.
+const SAFE_INTEGER: i128 = (1 << 53) - 1;
+
+/// A test that needs the value's Rust type, or says more than a schema can.
+pub type Check = fn(Json<'_>) -> Result<(), check::Refusal>;
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub(crate) kind: Kind,
+    /// Null is a value of this type, and a field of it may be left out.
+    pub(crate) nullable: bool,
+    /// Already escaped for a JSON string, like every doc in the tree.
+    pub(crate) doc: &'static str,
+    pub(crate) secret: bool,
+    /// Filled from the front.
+    pub(crate) checks: [Option<Check>; 4],
+    pub(crate) holds: Holds,
+    pub(crate) named: Option<&'static Named>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Any,
+    Null,
+    Bool,
+    Integer(Integer),
+    Float(Float),
+    Text(Text),
+    /// A string that is one of these variants' names.
+    Choice(&'static [Variant]),
+    List {
+        item: &'static Shape,
+        length: Length,
+        unique: bool,
+    },
+    Map {
+        key: &'static Shape,
+        value: &'static Shape,
+        length: Length,
+    },
+    /// `flat` says that every field is simply a key: none is flattened or context.
+    Object {
+        fields: &'static [&'static Field],
+        flat: bool,
+    },
+    Union {
+        select: Select,
+        variants: &'static [Variant],
+    },
+    /// The enclosing type with this [`Named::id`]. A const cannot hold itself, hence the function.
+    Link {
+        id: &'static str,
+        target: &'static (dyn Fn() -> &'static Shape + Sync),
+    },
+    /// Known only when the server is built, from a schemars schema.
+    Bridged(fn() -> Result<Shape, String>),
+    /// A parameter that is not an argument.
+    Context,
+    /// A type that cannot be an input. The field that uses it reports why, at the user's token.
+    Unfit(&'static str),
+}
+
+/// How a union's variant is found.
+#[derive(Clone, Copy)]
+pub enum Select {
+    /// By the value of this key.
+    Tag(&'static str),
+    /// By the object's only key.
+    Key,
+    /// The first that fits.
+    First,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variant {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub doc: &'static str,
+    pub shape: &'static Shape,
+}
+
+/// A derived type, which a [`Kind::Link`] inside it can point back to.
+pub struct Named {
+    /// The path of the type, without type arguments.
+    pub id: &'static str,
+    pub name: &'static str,
+    pub generic: bool,
+    /// The type as declared, without the rules of the field that holds it.
+    pub shape: Shape,
+}
+
+/// What occurs anywhere within a shape, so that nobody has to search it.
+#[derive(Clone, Copy)]
+pub(crate) struct Holds(u8);
+
+impl Holds {
+    pub const NOTHING: Self = Self(0);
+    pub const SECRET: Self = Self(1);
+    pub const HEADER: Self = Self(2);
+    pub const LINK: Self = Self(4);
+    pub const HANDLE: Self = Self(8);
+    pub const BRIDGE: Self = Self(16);
+
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub const fn any(self, of: Self) -> bool {
+        self.0 & of.0 != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Integer {
+    /// The limits that are enforced.
+    pub min: i128,
+    pub max: i128,
+    /// Which of them an author chose, and so are worth a model's attention.
+    pub stated: (bool, bool),
+    /// What the Rust type can hold.
+    pub capacity: (i128, i128),
+    pub nonzero: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Float {
+    pub min: Option<Number>,
+    pub max: Option<Number>,
+    /// The largest magnitude that the Rust type can hold.
+    pub capacity: f64,
+}
+
+/// A limit or default. A float brings its text, because const code cannot format one.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Whole(i128),
+    Float(f64, &'static str),
+}
+
+impl Number {
+    #[expect(clippy::cast_precision_loss, reason = "it is compared with floats")]
+    pub(crate) const fn value(self) -> f64 {
+        match self {
+            Self::Whole(whole) => whole as f64,
+            Self::Float(float, _) => float,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Text {
+    pub length: Length,
+    pub pattern: Option<Pattern>,
+    pub format: Option<Format>,
+    pub trim: bool,
+    /// Turns valid text into the spelling that the Rust type's `Deserialize` reads.
+    pub respell: Option<fn(&str) -> String>,
+}
+
+impl Text {
+    pub const ANY: Self =
+        Self { length: Length::ANY, pattern: None, format: None, trim: false, respell: None };
+}
+
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub source: &'static str,
+    pub compiled: &'static Compiled,
+}
+
+/// Where a pattern is kept once it has been used.
+pub type Compiled = OnceLock<toolcast_formats::Pattern>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Length {
+    pub min: usize,
+    pub max: usize,
+}
+
+impl Length {
+    pub const ANY: Self = Self { min: 0, max: usize::MAX };
+
+    pub const fn exactly(len: usize) -> Self {
+        Self { min: len, max: len }
+    }
+
+    pub const fn is_limited(self) -> bool {
+        self.min > 0 || self.max < usize::MAX
+    }
+
+    pub const fn allows(self, len: usize) -> bool {
+        self.min <= len && len <= self.max
+    }
+}
+
+impl Shape {
+    pub const NULL: Self = Self::of(Kind::Null);
+    pub(crate) const ANY: Self = Self::of(Kind::Any);
+    pub(crate) const TEXT: Self = Self::of(Kind::Text(Text::ANY));
+    pub(crate) const CONTEXT: Self = Self::of(Kind::Context);
+
+    pub(crate) const fn of(kind: Kind) -> Self {
+        let (checks, holds) = ([None; 4], Holds::NOTHING);
+        Self { kind, nullable: false, doc: "", secret: false, checks, holds, named: None }
+    }
+
+    pub(crate) const fn integer(least: i128, most: i128, nonzero: bool) -> Self {
+        let min = if least < -SAFE_INTEGER { -SAFE_INTEGER } else { least };
+        let max = if most > SAFE_INTEGER { SAFE_INTEGER } else { most };
+        let (stated, capacity) = ((least == 1, false), (least, most));
+        Self::of(Kind::Integer(Integer { min, max, stated, capacity, nonzero }))
+    }
+
+    pub(crate) const fn float(capacity: f64) -> Self {
+        Self::of(Kind::Float(Float { min: None, max: None, capacity }))
+    }
+
+    pub const fn choice(variants: &'static [Variant]) -> Self {
+        Self::of(Kind::Choice(variants))
+    }
+
+    pub(crate) const fn list(item: &'static Self, length: Length, unique: bool) -> Self {
+        Self::of(Kind::List { item, length, unique }).around(item)
+    }
+
+    pub(crate) const fn map(key: &'static Self, value: &'static Self) -> Self {
+        if key.nullable || !matches!(key.kind, Kind::Text(_) | Kind::Choice(_)) {
+            return Self::of(Kind::Unfit(
+                "a map's keys must be strings in JSON; use `String` keys or a list of structs",
+            ));
+        }
+        Self::of(Kind::Map { key, value, length: Length::ANY }).around(key).around(value)
+    }
+
+    /// An object of these fields. [`keys::Keys`] checks that their keys do not collide.
+    pub const fn object(fields: &'static [&'static Field]) -> Self {
+        let (mut flat, mut holds, mut rest) = (true, Holds::NOTHING, fields);
+        while let [field, others @ ..] = rest {
+            flat &= !field.flatten && !matches!(field.shape.kind, Kind::Context);
+            holds = holds.and(field.shape.holds);
+            rest = others;
+        }
+        Self::of(Kind::Object { fields, flat }).holding(holds)
+    }
+
+    pub const fn union(select: Select, variants: &'static [Variant]) -> Self {
+        let (mut shape, mut rest) = (Self::of(Kind::Union { select, variants }), variants);
+        while let [variant, others @ ..] = rest {
+            shape = shape.around(variant.shape);
+            rest = others;
+        }
+        shape
+    }
+
+    /// A derived type's shape. One without a doc of its own keeps that of the type it wraps.
+    pub const fn named(named: &'static Named) -> Self {
+        Self { named: Some(named), ..named.shape }
+    }
+
+    #[must_use]
+    pub const fn doc(self, doc: &'static str) -> Self {
+        if doc.is_empty() { self } else { Self { doc, ..self } }
+    }
+
+    pub(crate) const fn optional(self) -> Self {
+        Self { nullable: true, ..self }
+    }
+
+    pub(crate) const fn holding(self, holds: Holds) -> Self {
+        Self { holds: self.holds.and(holds), ..self }
+    }
+
+    /// Takes on what a list, map or union inherits from a shape inside it.
+    const fn around(self, inner: &Self) -> Self {
+        if inner.holds.any(Holds::HEADER) {
+            return Self::of(Kind::Unfit(
+                "a `header` cannot be inside a list, map or enum; move it to a parameter or a plain struct",
+            ));
+        }
+        if let Kind::Unfit(_) = inner.kind { *inner } else { self.holding(inner.holds) }
+    }
+
+    /// The shape itself, unless its type cannot be an input.
+    pub const fn fit(self) -> Result<Self, Mistake> {
+        match self.kind {
+            Kind::Unfit(why) => Err(Mistake::of(&[why])),
+            _ => Ok(self),
+        }
+    }
+
+    /// The shape as the stated wire type of a custom deserializer, which reads it as it was sent.
+    #[must_use]
+    pub const fn wire(mut self) -> Self {
+        if let Kind::Text(text) = &mut self.kind
+            && text.respell.take().is_some()
+        {
+            self.checks = [None; 4];
+        }
+        self
+    }
+
+    /// Visits every field at any depth, without following links.
+    pub(crate) fn try_for_each_field<E>(
+        &self,
+        visit: &mut impl FnMut(&'static Field) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self.kind {
+            Kind::List { item, .. } | Kind::Map { value: item, .. } => {
+                item.try_for_each_field(visit)
+            }
+            Kind::Union { variants, .. } => {
+                variants.iter().try_for_each(|variant| variant.shape.try_for_each_field(visit))
+            }
+            Kind::Object { fields, .. } => fields.iter().try_for_each(|field| {
+                visit(field)?;
+                field.shape.try_for_each_field(visit)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// The shape that a link stands for.
+    pub(crate) fn resolved(&self) -> &Self {
+        match self.kind {
+            Kind::Link { target, .. } => target(),
+            _ => self,
+        }
+    }
+}
+
+impl Variant {
+    /// The variant that an object names, by its tag or by a key.
+    pub(crate) fn of(
+        select: Select,
+        variants: &'static [Self],
+        object: Json<'_>,
+    ) -> Option<&'static Self> {
+        match select {
+            Select::Tag(tag) => Self::find(variants, object.get(tag)?.as_str()?),
+            Select::Key => object.members().find_map(|(key, _)| Self::find(variants, key)),
+            Select::First => None,
+        }
+    }
+
+    pub(crate) fn find(variants: &'static [Self], name: &str) -> Option<&'static Self> {
+        variants.iter().find(|variant| variant.name == name || variant.aliases.contains(&name))
+    }
+}

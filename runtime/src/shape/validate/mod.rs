@@ -1,0 +1,278 @@
+//! The one validator. It walks a value against a shape, and writes a normalised copy: defaults
+//! filled in, aliases resolved, `3.0` as `3`, text trimmed. serde then builds from that copy.
+
+mod object;
+mod union;
+
+use std::collections::HashMap;
+
+use super::check::Refusal;
+use super::fault::{Faults, Path, Step, mismatch};
+use super::{Holds, Kind, Length, Shape, Text, Variant};
+use crate::json::{self, Json, Node, Tape};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Options<'o> {
+    /// Read a string as the number, boolean, array or object that it spells.
+    pub lenient: bool,
+    /// Top-level keys that hosts add on their own.
+    pub ignored_keys: &'o [String],
+}
+
+pub(crate) fn validate<'a>(
+    shape: &Shape,
+    json: Json<'a>,
+    options: Options<'_>,
+) -> Result<Tape<'a>, Faults> {
+    let out = Tape(Vec::with_capacity(json.size() + json.size() / 2 + 4));
+    let faults = Faults::default();
+    let mut validator =
+        Validator { out, faults, options, root: json, trial: Trial::No, fuel: None, depth: 0 };
+    validator.value(shape, json, &Path::ROOT);
+    if validator.fuel == Some(0) {
+        validator.faults = Faults::default();
+        validator.fault(&Path::ROOT, || "too many alternatives to try; nest less deeply".into());
+    }
+    if validator.faults.count == 0 { Ok(validator.out) } else { Err(validator.faults) }
+}
+
+/// How deep JSON inside a string may be nested, in lenient mode.
+const MAX_QUOTED_DEPTH: usize = 32;
+
+/// Whether a union's variant is being tried. Faults are then not worded, and the first ends it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trial {
+    No,
+    Fitting,
+    /// The length of the output at the fault.
+    FailedAt(usize),
+}
+
+struct Validator<'a, 'o> {
+    out: Tape<'a>,
+    faults: Faults,
+    options: Options<'o>,
+    root: Json<'a>,
+    trial: Trial,
+    /// The work that trials may still do. Nested unions could otherwise take exponential time.
+    fuel: Option<usize>,
+    /// How many strings of JSON the value is inside.
+    depth: usize,
+}
+
+impl<'a> Validator<'a, '_> {
+    /// Writes exactly one value to the output, also where there is a fault.
+    fn value(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
+        if self.trial != Trial::No && !self.may_try(json) {
+            return self.out.push(Node::Null);
+        }
+        if shape.nullable && json.is_null() {
+            return self.out.push(Node::Null);
+        }
+        let (start, faults_before) = (self.out.0.len(), self.faults.count);
+        let mut inside = *at;
+        inside.secret |= shape.secret;
+        if !self.fits(shape, json, &inside) && !self.fits_unquoted(shape, json, &inside) {
+            self.fault(at, || mismatch(shape, json, inside.secret));
+            self.out.0.truncate(start);
+            self.out.push(Node::Null);
+        } else if shape.checks[0].is_some() && self.is_clean_since(faults_before) {
+            self.run_checks(shape, start, &inside);
+        }
+    }
+
+    /// False if the value itself is wrong. Faults further in are recorded on the way.
+    #[inline]
+    fn fits(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
+        let node = match (&shape.kind, json.node()) {
+            (Kind::Text(rules), Node::Text(text)) => text_node(rules, text),
+            (Kind::Integer(rules), _) => {
+                json.as_integer().filter(|value| rules.allows(*value)).and_then(integer_node)
+            }
+            (Kind::Float(rules), _) => {
+                json.as_float().filter(|value| rules.allows(*value)).map(Node::Float)
+            }
+            (Kind::Bool, Node::Bool(value)) => Some(Node::Bool(*value)),
+            (Kind::Null, Node::Null) => Some(Node::Null),
+            (Kind::Choice(variants), Node::Text(name)) => {
+                Variant::find(variants, name).map(|variant| Node::Text(variant.name.into()))
+            }
+            _ => return self.fits_composite(shape, json, at),
+        };
+        node.map(|node| self.out.push(node)).is_some()
+    }
+
+    fn fits_composite(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
+        match (&shape.kind, json.node()) {
+            (Kind::Object { .. }, Node::Object(_)) => self.object(shape, json, at),
+            (Kind::List { item, length, unique }, Node::Array(extent)) => {
+                self.count(shape, *length, extent.len, json, at);
+                self.list(item, *unique, json, at);
+            }
+            (Kind::Map { key, value, length }, Node::Object(extent)) => {
+                self.count(shape, *length, extent.len, json, at);
+                self.map(key, value, json, at);
+            }
+            (Kind::Union { select, variants }, _) => {
+                // Which variant was meant is unclear, so any part might be the secret one.
+                let mut at = *at;
+                at.secret |=
+                    matches!(select, super::Select::First) && shape.holds.any(Holds::SECRET);
+                return self.union(*select, variants, json, &at);
+            }
+            (Kind::Link { target, .. }, _) => self.value(target(), json, at),
+            (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at),
+            (Kind::Any, Node::Object(_)) => self.map(&Shape::TEXT, &Shape::ANY, json, at),
+            (Kind::Any, Node::Text(text)) => self.out.push_text(text),
+            (Kind::Any, scalar) => self.out.push(scalar.clone()),
+            _ => return false,
+        }
+        true
+    }
+
+    fn count(&mut self, shape: &Shape, length: Length, len: usize, json: Json<'_>, at: &Path<'_>) {
+        if !length.allows(len) {
+            self.fault(at, || mismatch(shape, json, at.secret));
+        }
+    }
+
+    fn list(&mut self, item: &Shape, unique: bool, json: Json<'a>, at: &Path<'_>) {
+        let (start, mut len) = (self.out.open(), 0);
+        let mut seen = unique.then(HashMap::new);
+        for (index, value) in json.items().enumerate() {
+            let (at, item_start, faults_before) =
+                (at.to(Step::Index(index)), self.out.0.len(), self.faults.count);
+            self.value(item, value, &at);
+            len += 1;
+            if let Some(seen) = &mut seen
+                && self.is_clean_since(faults_before)
+            {
+                let first = *seen.entry(self.out.since(item_start).canonical()).or_insert(index);
+                if first != index {
+                    self.fault(&at, || {
+                        format!("repeats item {first}; each item must be different")
+                    });
+                }
+            }
+        }
+        self.out.close(start, Node::Array, len);
+    }
+
+    fn map(&mut self, key: &Shape, value: &Shape, json: Json<'a>, at: &Path<'_>) {
+        let (start, mut len) = (self.out.open(), 0);
+        let mut parts = json.items();
+        while let (Some(name), Some(member)) = (parts.next(), parts.next()) {
+            let mut at = at.to(Step::Key(name.as_str().unwrap_or_default()));
+            at.secret |= key.secret;
+            self.value(key, name, &at);
+            self.value(value, member, &at);
+            len += 1;
+        }
+        self.out.close(start, Node::Object, len);
+        self.refuse_repeats(start, at);
+    }
+
+    /// Looks at the output, since `trim` and aliases can make two keys one.
+    fn refuse_repeats(&mut self, start: usize, at: &Path<'_>) {
+        if let Some(key) = self.out.since(start).repeated_key().map(str::to_owned) {
+            self.fault(&at.to(Step::Key(&key)), || REPEATED.into());
+        }
+    }
+
+    /// In lenient mode, reads a string as the JSON that it spells, and validates that in full.
+    #[cold]
+    fn fits_unquoted(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
+        let wants_text = matches!(shape.kind, Kind::Text(_) | Kind::Choice(_));
+        let Some(text) = json.as_str().filter(|_| self.options.lenient && !wants_text) else {
+            return false;
+        };
+        let tape = match json::parse(text.as_bytes(), MAX_QUOTED_DEPTH) {
+            Ok(tape) if self.depth < 2 && tape.root().as_str().is_none() => tape,
+            _ => return false,
+        };
+        let mut inner = Validator {
+            out: Tape::default(),
+            faults: std::mem::take(&mut self.faults),
+            root: tape.root(),
+            depth: self.depth + 1,
+            ..*self
+        };
+        // The caller runs the shape's own checks.
+        inner.value(&Shape { checks: [None; 4], ..*shape }, tape.root(), at);
+        (self.faults, self.trial, self.fuel) = (inner.faults, inner.trial, inner.fuel);
+        self.out.0.extend(inner.out.0.into_iter().map(Node::into_owned));
+        true
+    }
+
+    fn run_checks(&mut self, shape: &Shape, start: usize, at: &Path<'_>) {
+        self.burn(self.out.0.len() - start);
+        if let Some(problem) = refusal(shape, self.out.since(start), at.secret) {
+            self.fault(at, || problem);
+        }
+    }
+
+    fn is_clean_since(&self, faults_before: usize) -> bool {
+        self.faults.count == faults_before && !matches!(self.trial, Trial::FailedAt(_))
+    }
+
+    #[cold]
+    fn fault(&mut self, at: &Path<'_>, problem: impl FnOnce() -> String) {
+        match self.trial {
+            Trial::No => self.faults.add(at, problem),
+            Trial::Fitting => self.trial = Trial::FailedAt(self.out.0.len()),
+            Trial::FailedAt(_) => {}
+        }
+    }
+}
+
+const REPEATED: &str = "this key was sent twice; send it once";
+
+#[inline]
+fn text_node<'a>(rules: &Text, text: &'a str) -> Option<Node<'a>> {
+    let text = if rules.trim { text.trim() } else { text };
+    // A character takes one to four bytes, so the byte length usually settles it.
+    let surely_fits = text.len() <= rules.length.max && text.len().div_ceil(4) >= rules.length.min;
+    let valid = (surely_fits || rules.length.allows(text.chars().count()))
+        && rules.format.is_none_or(|format| format.accepts(text))
+        && rules.pattern.is_none_or(|pattern| pattern.is_match(text));
+    valid.then(|| Node::Text(rules.respell.map_or(text.into(), |respell| respell(text).into())))
+}
+
+fn integer_node(value: i128) -> Option<Node<'static>> {
+    u64::try_from(value).map(Node::Unsigned).or_else(|_| value.try_into().map(Node::Negative)).ok()
+}
+
+/// What the first failing check says of a valid value.
+fn refusal(shape: &Shape, value: Json<'_>, secret: bool) -> Option<String> {
+    let refusal = shape.checks.iter().flatten().find_map(|check| check(value).err())?;
+    let secret = secret || shape.holds.any(Holds::SECRET);
+    Some(match refusal {
+        Refusal::Said(why) if secret && quotes(&why, value) => NOT_SHOWN.into(),
+        Refusal::Unreadable(_) if secret => NOT_SHOWN.into(),
+        Refusal::Said(why) | Refusal::Unreadable(why) => why.replace(char::is_control, " "),
+    })
+}
+
+const NOT_SHOWN: &str = "this value is not accepted; the reason would show a secret";
+
+/// Whether a message repeats any part of a value, plainly or as `{:?}` writes it.
+fn quotes(message: &str, value: Json<'_>) -> bool {
+    match value.node() {
+        Node::Array(_) => value.items().any(|item| quotes(message, item)),
+        Node::Object(_) => value.members().any(|(_, member)| quotes(message, member)),
+        // Shorter text turns up in messages by chance, and gives little away.
+        Node::Text(text) => {
+            text.len() > 2
+                && (message.contains(&**text) || message.contains(&text.escape_debug().to_string()))
+        }
+        _ => value.as_integer().is_some_and(|n| n.abs() > 99 && message.contains(&n.to_string())),
+    }
+}
+
+impl super::Pattern {
+    fn is_match(self, text: &str) -> bool {
+        let compile =
+            || toolcast_formats::Pattern::new(self.source).expect("checked when declared");
+        self.compiled.get_or_init(compile).is_match(text)
+    }
+}

@@ -1,0 +1,167 @@
+//! Objects with declared keys.
+
+use super::{REPEATED, Validator, integer_node, refusal};
+use crate::json::{Extent, Json, Node};
+use crate::shape::fault::{Path, Quoted, Step, did_you_mean, expectation};
+use crate::shape::keys::{Keys, with_part};
+use crate::shape::{Field, Kind, Literal, Number, Presence, Shape};
+
+impl<'a> Validator<'a, '_> {
+    pub(super) fn object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
+        match shape.kind {
+            Kind::Object { fields, flat: true } => self.members(fields, None, json, at),
+            _ => self.flattened_object(shape, json, at),
+        }
+    }
+
+    // Kept out of line, so that the room for its keys is not part of every level's stack frame.
+    #[inline(never)]
+    fn flattened_object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
+        let (start, faults_before) = (self.out.0.len(), self.faults.count);
+        let mut keys = Keys::of(shape);
+        let mut variant = None;
+        if let Some((select, variants)) = keys.union {
+            let Some(selected) = self.select(select, variants, json, at) else {
+                return self.out.push(Node::Null);
+            };
+            keys.choose(selected);
+            variant = Some(selected.shape);
+        }
+        self.members(keys.fields(), keys.rest, json, at);
+        for part in [Some(shape), variant].into_iter().flatten() {
+            if self.is_clean_since(faults_before) {
+                self.check_parts(shape, part, start, at);
+            }
+        }
+    }
+
+    /// Runs the checks of the fields that are flattened into `part`, each on its own keys.
+    fn check_parts(&mut self, object: &Shape, part: &Shape, start: usize, at: &Path<'_>) {
+        let Kind::Object { fields, .. } = part.kind else { return };
+        for Field { shape, .. } in fields.iter().filter(|field| field.flatten) {
+            self.check_parts(object, shape, start, at);
+            let check = |part: Json<'_>| refusal(shape, part, at.secret);
+            if shape.checks[0].is_some()
+                && let Some(problem) = with_part(object, shape, self.out.since(start), check)
+            {
+                self.fault(at, || problem);
+            }
+        }
+    }
+
+    fn members(&mut self, fields: &[&Field], rest: Option<&Shape>, json: Json<'a>, at: &Path<'_>) {
+        let (start, mut len) = (self.out.open(), 0);
+        let (mut seen, mut given, mut next) = (0_u128, 0_u128, 0);
+        for (key, value) in json.members() {
+            // Keys mostly come in the order of the schema.
+            let found = match fields.get(next) {
+                Some(field) if field.key == key => Some(next),
+                _ => fields.iter().position(|field| field.answers_to(key)),
+            };
+            let Some(index) = found else {
+                len += usize::from(self.other_member(fields, rest, (key, value), at));
+                continue;
+            };
+            let (field, bit) = (fields[index], 1 << index);
+            let at = at.to(Step::Field(field.key));
+            if seen & bit != 0 {
+                self.fault(&at, || REPEATED.into());
+            } else if !self.means_absent(field, value) {
+                self.out.push_text(field.key);
+                self.value(&field.shape, value, &at);
+                (given, len) = (given | bit, len + 1);
+            }
+            (seen, next) = (seen | bit, index + 1);
+        }
+        for (index, field) in fields.iter().enumerate() {
+            if given & (1 << index) == 0 {
+                len += usize::from(self.absent_member(field, at));
+            }
+        }
+        self.out.close(start, Node::Object, len);
+        if rest.is_some() {
+            self.refuse_repeats(start, at);
+        }
+    }
+
+    #[inline]
+    fn means_absent(&self, field: &Field, value: Json<'_>) -> bool {
+        !matches!(field.presence, Presence::Required)
+            && match value.node() {
+                Node::Null => true,
+                Node::Text(text) if self.options.lenient && text.is_empty() => {
+                    !matches!(field.shape.kind, Kind::Text(_) | Kind::Any)
+                }
+                _ => false,
+            }
+    }
+
+    /// Handles a key that no field declares, and says whether it was written.
+    fn other_member(
+        &mut self,
+        fields: &[&Field],
+        rest: Option<&Shape>,
+        (key, value): (&'a str, Json<'a>),
+        at: &Path<'_>,
+    ) -> bool {
+        if at.is_root() && self.options.ignored_keys.iter().any(|ignored| ignored == key) {
+            return false;
+        }
+        let at = at.to(Step::Key(key));
+        let Some(rest) = rest else {
+            self.fault(&at, || unknown_key(key, fields));
+            return false;
+        };
+        self.out.push_text(key);
+        self.value(rest, value, &at);
+        true
+    }
+
+    /// Handles a field that was left out, and says whether it was written.
+    #[inline]
+    fn absent_member(&mut self, field: &Field, at: &Path<'_>) -> bool {
+        let node = match field.presence {
+            Presence::Omissible => return false,
+            Presence::Required => {
+                let missing = || format!("missing; expected {}", expectation(&field.shape, None));
+                self.fault(&at.to(Step::Field(field.key)), missing);
+                return false;
+            }
+            Presence::Nullable => Node::Null,
+            Presence::Default(literal) => literal.node(&field.shape),
+        };
+        self.out.push_text(field.key);
+        self.out.push(node);
+        true
+    }
+}
+
+impl Literal {
+    /// The literal as a value of this shape would be normalised.
+    pub(crate) fn node(self, shape: &Shape) -> Node<'static> {
+        match (self, shape.kind) {
+            (Self::Bool(value), _) => Node::Bool(value),
+            (Self::Number(Number::Whole(whole)), Kind::Integer(_) | Kind::Any) => {
+                integer_node(whole).unwrap_or(Node::Null)
+            }
+            (Self::Number(number), _) => Node::Float(number.value()),
+            (Self::Text(text), Kind::Text(crate::shape::Text { respell: Some(respell), .. })) => {
+                Node::Text(respell(text).into())
+            }
+            (Self::Text(text), _) => Node::Text(text.into()),
+            (Self::EmptyList, _) => Node::Array(Extent::default()),
+        }
+    }
+}
+
+fn unknown_key(key: &str, fields: &[&Field]) -> String {
+    let suggestion = did_you_mean(key, fields.iter().map(|field| field.key));
+    if !suggestion.is_empty() {
+        return format!("unknown key{suggestion}");
+    }
+    let keys: Vec<_> = fields.iter().map(|field| Quoted(field.key).to_string()).collect();
+    match keys.as_slice() {
+        [] => "unknown key; no keys are taken here".into(),
+        keys => format!("unknown key; the keys here are {}", keys.join(", ")),
+    }
+}
