@@ -1,0 +1,150 @@
+//! The options in the attribute itself.
+
+use darling::ast::NestedMeta;
+use darling::{Error, FromMeta};
+use proc_macro2::TokenStream;
+use syn::{LitStr, Path};
+
+use super::Role;
+use crate::rules::{Given, Verbatim, only};
+use crate::tokens::error;
+
+type Flag = Option<Given<()>>;
+
+#[derive(FromMeta)]
+pub struct Options {
+    pub name: Option<LitStr>,
+    pub title: Option<LitStr>,
+    pub description: Option<Verbatim>,
+    pub read_only: Flag,
+    pub additive: Flag,
+    pub idempotent: Flag,
+    pub closed_world: Flag,
+    pub untrusted_content: Flag,
+    pub consequential: Flag,
+    pub summary: Option<Given<Path>>,
+    pub remote_only: Flag,
+    pub in_page_only: Flag,
+    pub signed_in: Flag,
+    pub scopes: Option<Given<Vec<LitStr>>>,
+    pub guard: Option<Path>,
+    pub budget: Option<Verbatim>,
+    pub cache: Option<Given<Verbatim>>,
+    pub rate_limit: Option<Given<RateLimit>>,
+    pub uri: Option<LitStr>,
+    pub mime_type: Option<LitStr>,
+}
+
+#[derive(FromMeta)]
+pub struct RateLimit {
+    pub calls: Verbatim,
+    pub seconds: Verbatim,
+}
+
+const OF_ALL: [&str; 7] =
+    ["name", "title", "description", "signed_in", "scopes", "guard", "rate_limit"];
+const OF_TOOL: [&str; 11] = [
+    "read_only",
+    "additive",
+    "idempotent",
+    "closed_world",
+    "untrusted_content",
+    "consequential",
+    "summary",
+    "remote_only",
+    "in_page_only",
+    "budget",
+    "cache",
+];
+
+impl Options {
+    pub fn parse(role: Role, tokens: TokenStream) -> darling::Result<Self> {
+        let items = NestedMeta::parse_meta_list(tokens)?;
+        let options = Self::from_list(&items)?;
+        let own: &[&str] = match role {
+            Role::Tool => &OF_TOOL,
+            Role::Prompt => &[],
+            Role::Resource => &["uri", "mime_type", "cache"],
+        };
+        only(&items, &format!("a {}", role.noun()), &[&OF_ALL, own].concat())?;
+        let mut errors = Error::accumulator();
+        for check in [
+            Self::hints_agree,
+            Self::has_a_surface,
+            Self::summary_is_used,
+            Self::scopes_are_tokens,
+            Self::has_title,
+        ] {
+            errors.handle(check(&options));
+        }
+        match (role, &options.cache) {
+            (Role::Tool, Some(cache)) if options.read_only.is_none() => {
+                errors.push(error(
+                    cache,
+                    "only a `read_only` tool answers GET, so only one can be cached",
+                ));
+            }
+            (Role::Resource, _) if options.uri.is_none() => {
+                errors.push(Error::custom("a resource needs `uri = \"scheme://path/{variable}\"`"));
+            }
+            _ => {}
+        }
+        errors.finish_with(options)
+    }
+
+    fn hints_agree(&self) -> darling::Result<()> {
+        match self.additive.as_ref().or(self.consequential.as_ref()) {
+            Some(writes) if self.read_only.is_some() => Err(error(
+                writes,
+                "this says that the tool changes something, but it is `read_only`; remove one of the two",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn has_a_surface(&self) -> darling::Result<()> {
+        match (&self.remote_only, &self.in_page_only) {
+            (Some(_), Some(second)) => Err(error(
+                second,
+                "with `remote_only` too, nobody could call this tool; remove one of the two",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn summary_is_used(&self) -> darling::Result<()> {
+        match (&self.summary, &self.consequential) {
+            (Some(summary), None) => Err(error(
+                summary,
+                "a summary is shown only by the confirm step; add `consequential`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Scopes go into a challenge header, separated by spaces (RFC 6749, 3.3).
+    fn scopes_are_tokens(&self) -> darling::Result<()> {
+        let Some(scopes) = &self.scopes else { return Ok(()) };
+        let is_token = |scope: &str| {
+            !scope.is_empty()
+                && scope.chars().all(|c| c.is_ascii_graphic() && !matches!(c, '"' | '\\'))
+        };
+        match scopes.value.iter().find(|scope| !is_token(&scope.value())) {
+            Some(scope) => Err(error(
+                scope,
+                "a scope is one word of printable ASCII; list several as `scopes(\"a\", \"b\")`",
+            )),
+            None if scopes.value.is_empty() => {
+                Err(error(scopes, "name at least one scope, or use `signed_in`"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn has_title(&self) -> darling::Result<()> {
+        let blank = self.title.as_ref().filter(|title| title.value().trim().is_empty());
+        blank.map_or(Ok(()), |title| {
+            Err(error(title, "the title is blank; remove it to get one from the name"))
+        })
+    }
+}

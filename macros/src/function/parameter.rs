@@ -1,0 +1,107 @@
+//! One parameter of the function.
+
+use syn::ext::IdentExt;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Pat, PatType, Type, parse_quote};
+
+use super::Role;
+use crate::rules::Rules;
+use crate::tokens::error;
+
+pub struct Parameter {
+    pub syntax: PatType,
+    /// Empty for a pattern such as `State(shop)`, which only context may have.
+    pub key: String,
+    pub doc: String,
+    pub rules: Rules,
+    /// The type that is built: `String` for `&str`.
+    pub owned: Type,
+    pub borrows: bool,
+}
+
+impl Parameter {
+    pub fn parse(role: Role, syntax: &PatType) -> darling::Result<Self> {
+        let common = ["check", "default", "description", "rename"];
+        let own: &[&str] = match role {
+            Role::Tool => &["alias", "flatten", "schemars", "header"],
+            Role::Prompt => &["alias", "flatten", "complete"],
+            Role::Resource => &["complete"],
+        };
+        let rules = Rules::of_value(
+            &syntax.attrs,
+            &format!("a {}'s parameter", role.noun()),
+            &[&common, own].concat(),
+        )?;
+        if rules.flatten.is_some() {
+            rules.refuse_keyed()?;
+        }
+        let key = match (&rules.rename, &*syntax.pat) {
+            (Some(rename), _) => rename.value.value(),
+            // An underscore says that the function ignores it, which is nothing to a caller.
+            (None, Pat::Ident(name)) => {
+                name.ident.unraw().to_string().trim_start_matches('_').into()
+            }
+            (None, _) => String::new(),
+        };
+        let (mut owned, mut owner) = ((*syntax.ty).clone(), Owner::default());
+        owner.visit_type_mut(&mut owned);
+        if let Some(error) = owner.error {
+            return Err(error);
+        }
+        Ok(Self {
+            syntax: syntax.clone(),
+            key,
+            doc: rules.doc(&syntax.attrs)?,
+            rules,
+            owned,
+            borrows: owner.borrows,
+        })
+    }
+
+    /// The attributes that everything generated for this parameter must repeat.
+    pub fn cfgs(&self) -> Vec<&Attribute> {
+        self.syntax.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect()
+    }
+}
+
+/// Replaces each reference in a type with what owns the value.
+#[derive(Default)]
+struct Owner {
+    borrows: bool,
+    error: Option<darling::Error>,
+}
+
+impl VisitMut for Owner {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        let Type::Reference(reference) = ty else { return };
+        if reference.mutability.is_some()
+            || reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static")
+        {
+            self.error = Some(error(
+                reference,
+                "an argument is lent only for the call, and not mutably; take it by value",
+            ));
+        }
+        self.borrows = true;
+        *ty = match serde_derive_internals::ungroup(&reference.elem) {
+            Type::Path(name) if name.path.is_ident("str") => parse_quote!(__toolcast::String),
+            Type::Slice(syn::TypeSlice { elem, .. }) => parse_quote!(__toolcast::Vec<#elem>),
+            other => other.clone(),
+        };
+    }
+}
+
+/// The type with every lifetime static, since the generated items declare none.
+pub fn without_lifetimes(ty: &Type) -> Type {
+    struct Eraser;
+
+    impl VisitMut for Eraser {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            lifetime.ident = syn::Ident::new("static", lifetime.ident.span());
+        }
+    }
+    let mut ty = ty.clone();
+    Eraser.visit_type_mut(&mut ty);
+    ty
+}

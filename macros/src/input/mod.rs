@@ -1,0 +1,179 @@
+//! `#[derive(ToolInput)]`: a type's shape, read from the same attributes that serde reads.
+
+mod enums;
+mod fields;
+
+use darling::Error;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use serde_derive_internals::ast::{Container, Data, Style};
+use serde_derive_internals::attr::{Identifier, TagType};
+use serde_derive_internals::{Ctxt, Derive};
+use syn::ext::IdentExt;
+use syn::{DeriveInput, GenericParam, parse_quote};
+
+use crate::rules::Rules;
+use crate::tokens::{error, mentions, prelude, schema, sound};
+
+pub fn expand(input: &DeriveInput) -> TokenStream {
+    let mut input = input.clone();
+    serde_derive_internals::replace_receiver(&mut input);
+    let context = Ctxt::new();
+    let container =
+        Container::from_ast(&context, &input, Derive::Deserialize, &format_ident!("__private"));
+    // serde's own derive reports what is wrong with its attributes.
+    let container = context.check().ok().and(container);
+    let mut builder =
+        Builder { input: &input, errors: Error::accumulator(), items: Vec::new(), is_form: false };
+    let shape = container.map(|container| builder.container(&container));
+    builder.finish(shape)
+}
+
+/// Collects the const items that a type's shape is made of, and the mistakes in its declaration.
+struct Builder<'a> {
+    input: &'a DeriveInput,
+    errors: darling::error::Accumulator,
+    items: Vec<TokenStream>,
+    is_form: bool,
+}
+
+/// Stands in for a part that has an error, so that the error does not spread.
+fn placeholder() -> TokenStream {
+    quote!(__toolcast::Shape::object(&[]))
+}
+
+impl Builder<'_> {
+    fn container(&mut self, container: &Container<'_>) -> TokenStream {
+        let attributes = &self.input.attrs;
+        let attrs = &container.attrs;
+        let converted = attrs.type_try_from().or(attrs.type_from());
+        let wraps = converted.is_some()
+            || attrs.transparent()
+            || matches!(container.data, Data::Struct(Style::Newtype, _));
+        let rules = match &container.data {
+            _ if wraps => Rules::of_value(attributes, "a newtype", &["check", "description"]),
+            Data::Struct(..) => {
+                Rules::parse(attributes, "a struct", &["check", "description", "form"])
+            }
+            Data::Enum(_) => Rules::parse(attributes, "an enum", &["check", "description"]),
+        };
+        let rules = self.errors.handle(rules).unwrap_or_default();
+        let doc = self.errors.handle(rules.doc(attributes)).unwrap_or_default();
+        self.is_form = rules.form.is_some();
+        self.refuse_unsupported(container, &rules);
+        let this = self.this();
+        let base = match (converted, &container.data) {
+            (Some(source), _) => self.type_shape(source, None),
+            (None, Data::Enum(variants)) => self.enumeration(container, variants),
+            (None, Data::Struct(_, fields)) if attrs.transparent() => fields
+                .iter()
+                .find(|field| field.attrs.transparent())
+                .map_or_else(placeholder, |field| self.inner(field)),
+            (None, Data::Struct(Style::Struct, fields)) => {
+                self.object(fields, !attrs.default().is_none(), None)
+            }
+            (None, Data::Struct(style, fields)) => self.payload(*style, fields, &self.input.ident),
+        };
+        let base = match attrs.type_try_from() {
+            Some(source) => sound(source, quote!(#base.check(__toolcast::reads::<#this>))),
+            None => base,
+        };
+        let shape = rules.narrow(&base, &quote!(__toolcast::read::<#this>));
+        self.hoisted(quote!(#shape.doc(#doc)), &quote!(__toolcast::Shape))
+    }
+
+    fn refuse_unsupported(&mut self, container: &Container<'_>, rules: &Rules) {
+        let (attrs, name) = (&container.attrs, &self.input.ident);
+        let problem = if let Some(lifetime) = self.input.generics.lifetimes().next() {
+            error(lifetime, "an input owns its data; use `String` in the place of `&str`")
+        } else if attrs.remote().is_some() || !matches!(attrs.identifier(), Identifier::No) {
+            error(
+                name,
+                "this type stands in for another to serde; derive `ToolInput` on a newtype instead",
+            )
+        } else if matches!(
+            (&container.data, attrs.tag()),
+            (Data::Struct(..), TagType::Internal { .. })
+        ) {
+            error(name, "serde does not check the `tag` of a struct; use an enum, or a field")
+        } else if let Some(form) =
+            rules.form.as_ref().filter(|_| !self.input.generics.params.is_empty())
+        {
+            error(form, "a form has one schema, so it cannot be generic")
+        } else {
+            return;
+        };
+        self.errors.push(problem);
+    }
+
+    /// The type, with its generic arguments.
+    fn this(&self) -> TokenStream {
+        let (name, (_, arguments, _)) = (&self.input.ident, self.input.generics.split_for_impl());
+        quote!(#name #arguments)
+    }
+
+    /// Makes `value` a const item, which `cargo check` evaluates by itself. What depends on a type
+    /// parameter cannot be one, and is checked where a tool uses the type.
+    fn hoisted(&mut self, value: TokenStream, ty: &TokenStream) -> TokenStream {
+        let generics = &self.input.generics;
+        let parameters = generics
+            .type_params()
+            .map(|p| &p.ident)
+            .chain(generics.const_params().map(|p| &p.ident));
+        if mentions(value.clone(), &parameters.collect::<Vec<&Ident>>()) {
+            return quote!(const { #value });
+        }
+        let name = format_ident!("__TOOLCAST_PART_{}", self.items.len());
+        self.items.push(quote!(const #name: #ty = #value;));
+        name.into_token_stream()
+    }
+
+    fn finish(self, shape: Option<TokenStream>) -> TokenStream {
+        let (name, this, prelude) = (&self.input.ident, self.this(), prelude());
+        let mut generics = self.input.generics.clone();
+        let generic = !generics.params.is_empty();
+        let errors = self.errors.finish().err().map(Error::write_errors);
+        let (items, shape) = match shape {
+            Some(shape) if errors.is_none() => (self.items, shape),
+            _ => (Vec::new(), placeholder()),
+        };
+        for parameter in &mut generics.params {
+            if let GenericParam::Type(parameter) = parameter {
+                parameter.bounds.push(parse_quote!(__toolcast_api::ToolInput));
+                parameter.bounds.push(parse_quote!(__toolcast::DeserializeOwned));
+                parameter.bounds.push(parse_quote!('static));
+            }
+        }
+        if generic {
+            generics
+                .make_where_clause()
+                .predicates
+                .push(parse_quote!(#this: __toolcast::DeserializeOwned));
+        }
+        let (parameters, _, conditions) = generics.split_for_impl();
+        let label = syn::LitStr::new(&name.unraw().to_string(), Span::call_site());
+        let form = self.is_form.then(|| {
+            let schema = schema(&quote!(&<#name as __toolcast_api::ToolInput>::SHAPE), name);
+            (!generic).then(|| quote!(#schema impl __toolcast_api::Form for #name { const SCHEMA: &'static str = __TOOLCAST_SCHEMA; }))
+        });
+        quote! {
+            #errors
+            #[allow(deprecated)]
+            const _: () = {
+                #prelude
+                #(#items)*
+                #[automatically_derived]
+                impl #parameters __toolcast::Derived for #this #conditions {
+                    const ID: &'static str = ::core::concat!(::core::module_path!(), "::", #label);
+                }
+                #[automatically_derived]
+                impl #parameters __toolcast_api::ToolInput for #this #conditions {
+                    const SHAPE: __toolcast::Shape = __toolcast::Shape::named(&const {
+                        __toolcast::Named { id: <Self as __toolcast::Derived>::ID, name: #label, generic: #generic, shape: #shape }
+                    });
+                }
+                #form
+            };
+        }
+    }
+}
