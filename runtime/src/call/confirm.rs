@@ -1,0 +1,209 @@
+//! The confirm step. A token is sealed and carries all that is needed to check it, so nothing is
+//! stored until it is used.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use tokio::time::Instant;
+
+use super::rounds::{Consent, Rounds};
+use super::store::{Claim, ConfirmationStore, RunOutcome, Token};
+use super::{Engine, Reply, Stop, summary};
+use crate::json::Json;
+use crate::seal::{Purpose, has_passed, random, unix_millis_in};
+use crate::tool::ask::Ask;
+use crate::tool::catalog::CEILING;
+use crate::tool::context::Context;
+use crate::tool::definition::{CONFIRMATION_TOKEN, Job};
+use crate::tool::error::{BoxError, ToolError};
+use crate::tool::returns::Output;
+
+pub(crate) struct Confirmations {
+    pub store: Arc<dyn ConfirmationStore>,
+    pub lifetime: Duration,
+}
+
+pub(super) enum Gate {
+    Open(Ticket),
+    Shut(Reply),
+}
+
+/// A token that this call has claimed.
+pub(super) struct Ticket {
+    store: Arc<dyn ConfirmationStore>,
+    token: Token,
+    /// The digest of the summary that the person saw.
+    summary: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    status: &'a str,
+    summary: &'a str,
+    confirmation_token: &'a str,
+    instruction: &'a str,
+}
+
+impl Engine {
+    pub(super) async fn confirm(
+        &self,
+        context: &Context<'_>,
+        rounds: &Rounds,
+        started: Instant,
+    ) -> Result<Gate, Stop> {
+        let sent = context.arguments.get(CONFIRMATION_TOKEN.key).and_then(Json::as_str);
+        let sealed = match rounds.consent() {
+            Consent::Given(sealed) => Some(sealed),
+            Consent::Refused(sealed) => {
+                // Spent, so that the same state cannot come back with a yes.
+                self.claim(context, rounds, sealed).await?.settle(RunOutcome::NotRun).await;
+                let message =
+                    "The person declined, so nothing was done. Do not try again unless they ask.";
+                return Err(ToolError::confirm_required(message).into());
+            }
+            Consent::NotAsked => sent.filter(|sealed| !sealed.is_empty()),
+        };
+        // Claimed before the summary is made again: the first run may have changed what it says,
+        // and a replay must still learn how that run ended.
+        let ticket = match sealed {
+            Some(sealed) => Some(self.claim(context, rounds, sealed).await?),
+            None => None,
+        };
+        let summary = self.summary(context, started).await;
+        let digest = summary.as_ref().ok().map(|text| self.provided.sealer.digest(text));
+        let changed = match ticket {
+            Some(ticket) if Some(ticket.summary) == digest => return Ok(Gate::Open(ticket)),
+            Some(ticket) => {
+                ticket.settle(RunOutcome::NotRun).await;
+                "The details have changed since the person agreed. "
+            }
+            None => "",
+        };
+        let summary = summary?;
+        let Confirmations { store, lifetime } = &self.confirmations;
+        let epoch = store.epoch().await.map_err(unavailable)?;
+        let token = Token { expires: unix_millis_in(*lifetime), nonce: 0, epoch };
+        let token = mint(context, rounds, token, digest.unwrap_or_default());
+        if rounds.can_ask_person() {
+            return Err(rounds.ask_consent(context, &format!("{changed}{summary}"), token));
+        }
+        let instruction = &format!(
+            "{changed}Nothing has been done yet. Show the person the summary. Only if they agree, call {} again with the same arguments and this confirmationToken.",
+            context.entry.spec.name
+        );
+        let status = "confirmation_required";
+        let request =
+            Request { status, summary: &summary, confirmation_token: &token, instruction };
+        Ok(Gate::Shut(Reply::Confirm(serde_json::to_vec(&request).map_err(ToolError::from)?)))
+    }
+
+    async fn summary(&self, context: &Context<'_>, started: Instant) -> Result<String, ToolError> {
+        let summary = match context.entry.spec.summary {
+            Some(start) => match self.runner.look(start(context)?, context, started).await? {
+                Output::Text(text) => text,
+                _ => unreachable!("only text compiles as a summary"),
+            },
+            None => summary::of_arguments(context),
+        };
+        if summary.chars().count() > CEILING {
+            return Err(ToolError::invalid_input(
+                "This is too much for a person to confirm at once. Ask for less.",
+            ));
+        }
+        Ok(summary)
+    }
+
+    async fn claim(
+        &self,
+        context: &Context<'_>,
+        rounds: &Rounds,
+        sealed: &str,
+    ) -> Result<Ticket, ToolError> {
+        let name = context.entry.spec.name;
+        let refuse = |why: &str| ToolError::confirm_required(why.replace("{tool}", name));
+        let plain =
+            self.provided.sealer.open(Purpose::CONFIRMATION, &rounds.binding.parts(), sealed);
+        let Some(&[expires, nonce, epoch, summary]) =
+            plain.as_ref().map(|plain| plain.as_chunks().0)
+        else {
+            return Err(refuse(
+                "This confirmationToken is not valid for these arguments and this caller, and this call did nothing. Call {tool} without it for a new summary.",
+            ));
+        };
+        let [expires, nonce, epoch, summary] =
+            [expires, nonce, epoch, summary].map(u64::from_be_bytes);
+        let (token, store) =
+            (Token { expires, nonce, epoch }, Arc::clone(&self.confirmations.store));
+        let claim = if has_passed(expires) {
+            Claim::Stale
+        } else {
+            store.claim(token).await.map_err(unavailable)?
+        };
+        Err(refuse(match claim {
+            Claim::Won => return Ok(Ticket { store, token, summary }),
+            Claim::Stale => {
+                "This confirmation has expired, and this call did nothing. If it was sent before, check whether that call took effect. Otherwise call {tool} without it for a new summary."
+            }
+            Claim::Spent(RunOutcome::Succeeded) => {
+                "This confirmation was already used, and that call succeeded. It was not run again. Do not repeat it."
+            }
+            Claim::Spent(RunOutcome::Failed) => {
+                "This confirmation was already used, and that call failed. It was not run again. To retry, call {tool} without it for a new summary."
+            }
+            Claim::Spent(RunOutcome::NotRun) => {
+                "This confirmation was already used, and nothing was done with it. Call {tool} without it for a new summary."
+            }
+            Claim::Spent(RunOutcome::Unknown) => {
+                "This confirmation was already used, and that call has no known outcome yet. It was not run again. Check whether it took effect before doing anything else."
+            }
+        }))
+    }
+}
+
+/// Seals 32 bytes, which with the tag make 64 characters. Each token gets a nonce of its own.
+fn mint(context: &Context<'_>, rounds: &Rounds, like: Token, summary: u64) -> String {
+    let plain =
+        [like.expires.to_be_bytes(), random(), like.epoch.to_be_bytes(), summary.to_be_bytes()];
+    let sealer = &context.caller.provided().sealer;
+    sealer.seal(Purpose::CONFIRMATION, &rounds.binding.parts(), plain.as_flattened())
+}
+
+fn unavailable(cause: BoxError) -> ToolError {
+    let message =
+        "Confirmations cannot be recorded right now, so this call did nothing. Try again later.";
+    ToolError::upstream_unavailable(message).with_cause(cause)
+}
+
+impl Ticket {
+    fn settle(&self, outcome: RunOutcome) -> impl Future<Output = ()> + use<> {
+        let (store, token) = (Arc::clone(&self.store), self.token);
+        async move {
+            if let Err(error) = store.settle(token, outcome).await {
+                tracing::warn!(%error, "the outcome of a confirmed call was not recorded");
+            }
+        }
+    }
+
+    /// The job, made to record its outcome also if the caller has gone by then.
+    /// A panic leaves the outcome unknown, which it is.
+    pub fn settling(&self, job: Result<Job, ToolError>, ask: Option<Ask>) -> Job {
+        let ticket = Self { store: Arc::clone(&self.store), ..*self };
+        Box::pin(async move {
+            let result = async { job?.await }.await;
+            let outcome = match &result {
+                Ok(_) => RunOutcome::Succeeded,
+                Err(_) if ask.is_some_and(|ask| ask.round().is_open()) => RunOutcome::NotRun,
+                Err(_) => RunOutcome::Failed,
+            };
+            ticket.settle(outcome).await;
+            result
+        })
+    }
+
+    /// A token for the next round of a confirmed call that stopped to ask for input.
+    pub fn renewed(&self, context: &Context<'_>, rounds: &Rounds) -> String {
+        mint(context, rounds, self.token, self.summary)
+    }
+}

@@ -1,0 +1,146 @@
+//! Calls that take several rounds. What earlier rounds settled travels in sealed request state.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Stop;
+use crate::json::Json;
+use crate::seal::{Purpose, has_passed, unix_millis_in};
+use crate::tool::ask::{self, Ask, Capability};
+use crate::tool::context::{Binding, Context};
+use crate::tool::error::ToolError;
+
+const STATE_LIFETIME: Duration = Duration::from_mins(15);
+const CONSENT_KEY: &str = "toolcast.confirmation";
+
+/// What a request says about being asked, and brings from the round before.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Answers<'a> {
+    pub capabilities: Option<Json<'a>>,
+    pub responses: Option<Json<'a>>,
+    pub state: Option<&'a str>,
+}
+
+impl Answers<'_> {
+    fn declares(&self, capability: Capability) -> bool {
+        let Some(modes) = self.capabilities.and_then(|all| all.get(capability.name())) else {
+            return false;
+        };
+        // An empty `elicitation` means forms. One that names only `url` does not.
+        capability != Capability::Elicitation
+            || modes.get("form").is_some()
+            || modes.get("url").is_none()
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    expires: u64,
+    answers: Map<String, Value>,
+    confirmation: Option<String>,
+    /// Whether the person has already agreed to what `confirmation` stands for.
+    agreed: bool,
+}
+
+pub(super) struct Rounds {
+    pub binding: Binding,
+    state: State,
+    consent: Option<Value>,
+    can_ask_person: bool,
+}
+
+pub(super) enum Consent<'a> {
+    NotAsked,
+    /// Each carries the confirmation token that the question was about.
+    Given(&'a str),
+    Refused(&'a str),
+}
+
+impl Rounds {
+    /// Opens the state of earlier rounds, and gives the function its answers.
+    pub fn resume(context: &mut Context<'_>, answers: Answers<'_>) -> Result<Self, Stop> {
+        let binding = context.binding("");
+        let open = |sealed| {
+            let sealer = &context.caller.provided().sealer;
+            let plain = sealer.open(Purpose::REQUEST_STATE, &binding.parts(), sealed)?;
+            serde_json::from_slice(&plain).ok().filter(|state: &State| !has_passed(state.expires))
+        };
+        let state = answers.state.map(|sealed| open(sealed).ok_or(Stop::BadState));
+        let mut state = state.transpose()?.unwrap_or_default();
+        let mut offered =
+            answers.responses.and_then(|all| Map::deserialize(all).ok()).unwrap_or_default();
+        let consent = offered.remove(CONSENT_KEY);
+        if context.entry.asks {
+            // An answer that an earlier round accepted cannot be replaced.
+            offered.append(&mut state.answers);
+            let ask = context.ask.insert(Ask::default());
+            ask.round().offered = offered;
+            ask.round().declared =
+                Capability::ALL.into_iter().filter(|c| answers.declares(*c)).collect();
+        }
+        Ok(Self {
+            binding,
+            state,
+            consent,
+            can_ask_person: answers.declares(Capability::Elicitation),
+        })
+    }
+
+    pub fn can_ask_person(&self) -> bool {
+        self.can_ask_person
+    }
+
+    /// A yes counts only together with the state that the question came with.
+    pub fn consent(&self) -> Consent<'_> {
+        let Some(token) = &self.state.confirmation else { return Consent::NotAsked };
+        let answer = self.consent.as_ref().unwrap_or(&Value::Null);
+        match (answer["action"].as_str(), answer["content"]["confirm"].as_bool()) {
+            _ if self.state.agreed => Consent::Given(token),
+            (Some("accept"), Some(true)) => Consent::Given(token),
+            (Some("accept"), Some(false)) | (Some("decline" | "cancel"), _) => {
+                Consent::Refused(token)
+            }
+            _ => Consent::NotAsked,
+        }
+    }
+
+    /// Puts a summary to the person. The form has a field, since some hosts accept an empty one unseen.
+    pub fn ask_consent(&self, context: &Context<'_>, summary: &str, token: String) -> Stop {
+        let schema = Map::from_iter([
+            ("type".into(), json!("object")),
+            ("properties".into(), json!({ "confirm": { "type": "boolean", "title": "Go ahead" } })),
+            ("required".into(), json!(["confirm"])),
+        ]);
+        let request = ask::request(Capability::Elicitation, ask::form_params(summary, schema));
+        let state = State { confirmation: Some(token), ..State::default() };
+        self.asks(context, Map::from_iter([(CONSENT_KEY.into(), request)]), state)
+    }
+
+    /// How a call ends whose function returned an error, which may only mean that it has questions.
+    pub fn stop(
+        &self,
+        context: &Context<'_>,
+        error: ToolError,
+        confirmation: Option<String>,
+    ) -> Stop {
+        let round = context.ask.as_ref().map(|ask| std::mem::take(&mut *ask.round()));
+        match round {
+            Some(round) if !round.lacking.is_empty() => Stop::Lacks(round.lacking, error),
+            Some(round) if round.is_open() => {
+                let state =
+                    State { expires: 0, answers: round.accepted, confirmation, agreed: true };
+                self.asks(context, round.questions, state)
+            }
+            _ => Stop::Failed(error),
+        }
+    }
+
+    fn asks(&self, context: &Context<'_>, requests: Map<String, Value>, state: State) -> Stop {
+        let plain = json!(State { expires: unix_millis_in(STATE_LIFETIME), ..state }).to_string();
+        let sealer = &context.caller.provided().sealer;
+        let state = sealer.seal(Purpose::REQUEST_STATE, &self.binding.parts(), plain.as_bytes());
+        Stop::Asks { requests, state }
+    }
+}

@@ -1,0 +1,131 @@
+//! Where spent confirmations and shared rate limits are kept.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+
+use crate::seal::{has_passed, random};
+use crate::tool::definition::RateLimit;
+use crate::tool::error::BoxError;
+
+/// What a store's methods return.
+pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
+
+/// Remembers which confirmation tokens were used. Instances that share one accept each other's
+/// tokens. Any error fails the call without running it.
+pub trait ConfirmationStore: Send + Sync + 'static {
+    /// A random number that stays the same for exactly as long as the store has forgotten nothing.
+    /// A token carries the epoch of its minting, and so dies with the store's memory.
+    fn epoch(&self) -> StoreFuture<'_, u64>;
+
+    /// Atomically marks a token as used, with an unknown outcome, unless it already was.
+    fn claim(&self, token: Token) -> StoreFuture<'_, Claim>;
+
+    /// Records how the call that claimed a token ended.
+    fn settle(&self, token: Token, outcome: RunOutcome) -> StoreFuture<'_, ()>;
+}
+
+/// A confirmation token whose seal has been verified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Token {
+    /// When it expires, in milliseconds since 1970. A store may forget it after that, and must
+    /// then answer [`Claim::Stale`].
+    pub expires: u64,
+    /// With `expires`, what tells it from other tokens.
+    pub nonce: u64,
+    /// The store's epoch when it was minted.
+    pub epoch: u64,
+}
+
+/// What came of claiming a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// This is its first use.
+    Won,
+    /// It was used before.
+    Spent(RunOutcome),
+    /// It has expired or is from another epoch, so the store cannot tell.
+    Stale,
+}
+
+/// How a confirmed call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunOutcome {
+    /// It is still running, or ended without a word, as in a crash.
+    Unknown,
+    /// The function returned a value.
+    Succeeded,
+    /// The function returned an error.
+    Failed,
+    /// The function was not entered, or stopped to ask for input.
+    NotRun,
+}
+
+/// Counts calls across instances. On an error, each instance falls back to its own count.
+pub trait RateStore: Send + Sync + 'static {
+    /// Takes one call from the allowance of `key`, or says how long to wait for one.
+    fn take<'a>(&'a self, key: &'a str, limit: RateLimit) -> StoreFuture<'a, Option<Duration>>;
+}
+
+/// The default store. A first call leaves nothing in it, so a flood of those costs no memory.
+pub(crate) struct MemoryStore {
+    epoch: u64,
+    spent: Mutex<Spent>,
+}
+
+#[derive(Default)]
+struct Spent {
+    /// In order of expiry.
+    tokens: BTreeMap<Token, RunOutcome>,
+    /// The latest expiry that was dropped, in case the clock is set back.
+    forgotten_until: u64,
+}
+
+impl MemoryStore {
+    /// When full it refuses, because forgetting a live token would let it run twice.
+    const CAPACITY: usize = 500_000;
+
+    pub fn new() -> Self {
+        Self { epoch: u64::from_be_bytes(random()), spent: Mutex::default() }
+    }
+
+    fn spent(&self) -> MutexGuard<'_, Spent> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ConfirmationStore for MemoryStore {
+    fn epoch(&self) -> StoreFuture<'_, u64> {
+        Box::pin(async { Ok(self.epoch) })
+    }
+
+    fn claim(&self, token: Token) -> StoreFuture<'_, Claim> {
+        Box::pin(async move {
+            let Spent { tokens, forgotten_until } = &mut *self.spent();
+            while let Some(oldest) =
+                tokens.first_entry().filter(|old| has_passed(old.key().expires))
+            {
+                *forgotten_until = oldest.remove_entry().0.expires;
+            }
+            if let Some(outcome) = tokens.get(&token) {
+                return Ok(Claim::Spent(*outcome));
+            }
+            if token.epoch != self.epoch || token.expires <= *forgotten_until {
+                return Ok(Claim::Stale);
+            }
+            if tokens.len() >= Self::CAPACITY {
+                return Err("the store of spent confirmations is full".into());
+            }
+            tokens.insert(token, RunOutcome::Unknown);
+            Ok(Claim::Won)
+        })
+    }
+
+    fn settle(&self, token: Token, outcome: RunOutcome) -> StoreFuture<'_, ()> {
+        self.spent().tokens.entry(token).and_modify(|known| *known = outcome);
+        Box::pin(async { Ok(()) })
+    }
+}

@@ -1,0 +1,55 @@
+//! The summary of a consequential tool that names none: its arguments, without secrets.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::json::{Json, Node};
+use crate::shape::keys::Keys;
+use crate::shape::validate::{Options, validate};
+use crate::shape::{Holds, Kind, Select, Shape, Variant};
+use crate::tool::context::Context;
+use crate::tool::definition::CONFIRMATION_TOKEN;
+
+/// The title, then a line for each argument. Values are JSON, so none can pose as another line,
+/// and keys are sorted, so their order does not change the summary.
+pub(super) fn of_arguments(context: &Context<'_>) -> String {
+    let mut lines = vec![context.entry.spec.title.to_owned()];
+    for (key, value) in members(context.entry.input, context.arguments) {
+        if key != CONFIRMATION_TOKEN.key && !value.is_null() {
+            lines.push(format!("{}: {value}", key.escape_debug()));
+        }
+    }
+    lines.join("\n")
+}
+
+fn shown(shape: &Shape, json: Json<'_>) -> Value {
+    let hidden = || Value::from("(hidden)");
+    match (shape.resolved().kind, json.node()) {
+        (_, Node::Null) => Value::Null,
+        _ if shape.secret || shape.resolved().secret => hidden(),
+        _ if !shape.holds.any(Holds::SECRET.and(Holds::LINK)) => {
+            serde_json::from_slice(&json.canonical()).unwrap_or_else(|_| hidden())
+        }
+        (Kind::List { item, .. }, _) => json.items().map(|value| shown(item, value)).collect(),
+        (Kind::Map { key, .. }, _) if key.secret => hidden(),
+        (Kind::Union { select: Select::First, variants }, _) => {
+            let fits =
+                |variant: &&Variant| validate(variant.shape, json, Options::default()).is_ok();
+            variants.iter().find(fits).map_or_else(hidden, |variant| shown(variant.shape, json))
+        }
+        (_, Node::Object(_)) => members(shape.resolved(), json).into_iter().collect(),
+        _ => shown(&Shape::ANY, json),
+    }
+}
+
+fn members<'a>(shape: &Shape, json: Json<'a>) -> BTreeMap<&'a str, Value> {
+    let mut keys = Keys::of(shape);
+    while let Some(variant) = keys.union.and_then(|(by, variants)| Variant::of(by, variants, json))
+    {
+        keys.choose(variant);
+    }
+    let shape_of = |key| keys.field(key).map(|field| &field.shape).or(keys.rest);
+    let shown = |(key, value)| Some((key, shown(shape_of(key)?, value)));
+    json.members().filter_map(shown).collect()
+}

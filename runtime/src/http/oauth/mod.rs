@@ -1,0 +1,181 @@
+//! The endpoint as an OAuth resource server: metadata, challenges and the check of a JWT.
+
+mod keys;
+
+use std::collections::BTreeSet;
+
+use http::{HeaderMap, HeaderValue, StatusCode, header};
+use jsonwebtoken::{AlgorithmFamily, Validation};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::keys::Keys;
+use super::Response;
+use super::origin::Site;
+use super::route::Routes;
+use crate::protocol::listing::present;
+use crate::tool::caller::Principal;
+use crate::tool::catalog::Catalog;
+use crate::tool::error::{Detail, ErrorCode, ToolError};
+
+/// Whose access tokens a server accepts. Give it to [`ServerBuilder::oauth`](crate::ServerBuilder::oauth).
+///
+/// A token must be a JWT that the issuer signed for this endpoint. Its `sub` becomes the
+/// [`Principal`]'s id, and its `scope` or `scp` the scopes.
+#[derive(Clone, Debug)]
+pub struct OAuth {
+    issuer: String,
+    jwks_url: Option<String>,
+    audience: Option<String>,
+    key_refresh: std::time::Duration,
+}
+
+impl OAuth {
+    /// Trusts the authorization server with this issuer identifier, and finds its keys through its metadata.
+    pub fn new(issuer: &str) -> Self {
+        Self {
+            issuer: issuer.into(),
+            jwks_url: None,
+            audience: None,
+            key_refresh: std::time::Duration::from_secs(10),
+        }
+    }
+
+    /// Takes the keys from this URL.
+    #[must_use]
+    pub fn jwks_url(self, url: &str) -> Self {
+        Self { jwks_url: Some(url.into()), ..self }
+    }
+
+    /// Requires this audience in the place of the endpoint's URL.
+    #[must_use]
+    pub fn audience(self, audience: &str) -> Self {
+        Self { audience: Some(audience.into()), ..self }
+    }
+
+    /// The least time between two fetches of the keys, which a token with an unknown key causes.
+    /// Keys are also fetched again at sixty times this age. Default: 10 s.
+    #[must_use]
+    pub fn key_refresh(self, key_refresh: std::time::Duration) -> Self {
+        Self { key_refresh, ..self }
+    }
+}
+
+pub(crate) struct ResourceServer {
+    issuer: String,
+    resource: String,
+    audience: String,
+    metadata_url: String,
+    scopes: BTreeSet<&'static str>,
+    keys: Keys,
+}
+
+#[derive(Deserialize)]
+struct Claims {
+    sub: String,
+    #[serde(default)]
+    scope: Value,
+    #[serde(default)]
+    scp: Value,
+}
+
+impl ResourceServer {
+    pub fn new(
+        oauth: OAuth,
+        base: Option<&Site>,
+        routes: &Routes,
+        catalog: &Catalog,
+    ) -> Result<Self, String> {
+        let base =
+            base.ok_or("OAuth needs `base_url`, since tokens are issued for the endpoint's URL")?;
+        let resource = format!("{}{}", base.url, routes.endpoint);
+        Ok(Self {
+            keys: Keys::new(&oauth)?,
+            issuer: oauth.issuer,
+            audience: oauth.audience.unwrap_or_else(|| resource.clone()),
+            resource,
+            metadata_url: format!("{}{}", base.url, routes.protected_resource()),
+            scopes: catalog
+                .entries
+                .iter()
+                .flat_map(|entry| entry.spec.access.scopes)
+                .copied()
+                .collect(),
+        })
+    }
+
+    /// The protected resource metadata of RFC 9728.
+    pub(super) fn metadata(&self) -> Value {
+        let metadata = json!({
+            "resource": self.resource,
+            "authorization_servers": [self.issuer],
+            "bearer_methods_supported": ["header"],
+            "scopes_supported": Some(&self.scopes).filter(|scopes| !scopes.is_empty()),
+        });
+        present(metadata).into()
+    }
+
+    /// Whose bearer token the request has. A bad token is an error, never an anonymous caller.
+    pub(super) async fn principal(
+        &self,
+        headers: &HeaderMap,
+    ) -> Result<Option<Principal>, ToolError> {
+        let mut sent =
+            headers.get_all(header::AUTHORIZATION).into_iter().map(HeaderValue::as_bytes);
+        let Some(token) = sent.find_map(bearer) else { return Ok(None) };
+        let invalid = || {
+            ToolError::unauthenticated(
+                "The access token is not valid for this server. Sign in again.",
+            )
+            .with_detail(Detail::BadToken)
+        };
+        let head = jsonwebtoken::decode_header(token).map_err(|_| invalid())?;
+        let mut validation = Validation::new(head.alg);
+        validation.set_issuer(&[&self.issuer]);
+        validation.set_audience(&[&self.audience]);
+        validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
+        (validation.validate_nbf, validation.leeway) = (true, 5);
+        // A published key is no secret, so it must never serve as one for a MAC.
+        if head.alg.family() == AlgorithmFamily::Hmac {
+            return Err(invalid());
+        }
+        let keys = self.keys.named(head.kid.as_deref()).await?;
+        let verified = keys
+            .iter()
+            .find_map(|key| jsonwebtoken::decode::<Claims>(token, key, &validation).ok());
+        let Claims { sub, scope, scp } = verified.ok_or_else(invalid)?.claims;
+        let lists = [&scope, &scp]
+            .into_iter()
+            .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice));
+        let scopes = lists.filter_map(Value::as_str).flat_map(str::split_whitespace);
+        Ok(Some(Principal::new(sub).with_scopes(scopes)))
+    }
+
+    /// Turns a refusal into the challenge that makes a client sign in, or ask for more scopes.
+    pub(super) fn challenge(&self, response: &mut Response, code: ErrorCode, detail: Detail) {
+        let (status, error) = match (code, detail) {
+            (_, Detail::BadToken) => (StatusCode::UNAUTHORIZED, r#"error="invalid_token", "#),
+            (ErrorCode::Unauthenticated, _) => (StatusCode::UNAUTHORIZED, ""),
+            (ErrorCode::Forbidden, Detail::Scopes(_)) => {
+                (StatusCode::FORBIDDEN, r#"error="insufficient_scope", "#)
+            }
+            _ => return,
+        };
+        let scope = match detail {
+            Detail::Scopes(scopes @ [_, ..]) => format!(r#"scope="{}", "#, scopes.join(" ")),
+            _ => String::new(),
+        };
+        let challenge =
+            format!(r#"Bearer {error}{scope}resource_metadata="{}""#, self.metadata_url);
+        *response.status_mut() = status;
+        response.headers_mut().insert(
+            header::WWW_AUTHENTICATE,
+            challenge.try_into().expect("scopes and URLs fit a header"),
+        );
+    }
+}
+
+fn bearer(credentials: &[u8]) -> Option<&[u8]> {
+    let (scheme, token) = credentials.split_at_checked("Bearer".len())?;
+    scheme.eq_ignore_ascii_case(b"Bearer").then(|| token.trim_ascii())
+}

@@ -1,0 +1,200 @@
+//! Which hosts and origins a server answers. A request's own headers never widen that.
+
+use std::net::IpAddr;
+
+use http::header::{self, HeaderValue};
+use http::request::Parts;
+use http::{HeaderMap, StatusCode, Uri};
+
+use super::route::Route;
+use super::{Response, respond};
+use crate::protocol::error::RpcError;
+use crate::shape::fault::Quoted;
+
+pub(crate) struct Origins {
+    /// Without one, the server is local.
+    pub base: Option<Site>,
+    listed: Vec<Site>,
+    any: bool,
+}
+
+/// An absolute URL, spelt as browsers spell an origin.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub origin: String,
+    pub host: String,
+    /// The origin and any path, without a trailing slash.
+    pub url: String,
+}
+
+impl Site {
+    pub fn parse(setting: &str, url: &str) -> Result<Self, String> {
+        let wrong = || format!("{setting} `{url}` is not a URL like \"https://shop.example\"");
+        let uri: Uri = url.trim().parse().map_err(|_| wrong())?;
+        let (Some(scheme), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
+            return Err(wrong());
+        };
+        let (scheme, host) = (scheme.to_ascii_lowercase(), authority.host().to_ascii_lowercase());
+        let port = match (scheme.as_str(), authority.port_u16()) {
+            ("http", Some(80)) | ("https", Some(443)) | (_, None) => String::new(),
+            (_, Some(port)) => format!(":{port}"),
+        };
+        let is_web = setting == "allowed_origins" || matches!(scheme.as_str(), "http" | "https");
+        if !is_web
+            || host.is_empty()
+            || !url.is_ascii()
+            || url.contains(['@', '?', '#', '*', '"', '\\'])
+        {
+            return Err(wrong());
+        }
+        let origin = format!("{scheme}://{host}{port}");
+        Ok(Self { url: format!("{origin}{}", uri.path().trim_end_matches('/')), origin, host })
+    }
+}
+
+/// What a cross-origin page may do with the reply.
+pub(super) enum Cors {
+    /// No `Origin` was sent, or it is the page's own.
+    Unneeded,
+    WithoutCredentials(HeaderValue),
+    WithCredentials(HeaderValue),
+}
+
+impl Origins {
+    pub fn new(base_url: Option<&str>, allowed: &[String]) -> Result<Self, String> {
+        let listed = allowed.iter().filter(|origin| *origin != "*");
+        Ok(Self {
+            base: base_url.map(|url| Site::parse("base_url", url)).transpose()?,
+            listed: listed
+                .map(|origin| Site::parse("allowed_origins", origin))
+                .collect::<Result<_, _>>()?,
+            any: allowed.iter().any(|origin| origin == "*"),
+        })
+    }
+
+    /// A local server answers only to loopback names, so that DNS rebinding cannot reach it.
+    /// A public one may be behind a proxy that rewrites `Host`, and relies on `Origin`.
+    pub(super) fn check_host(&self, parts: &Parts) -> Result<(), RpcError> {
+        match host(parts) {
+            Some(host) if self.base.is_none() && !is_loopback(host) => Err(forbidden(format!(
+                "The host {} is not a loopback address. Set `base_url` to serve a public site.",
+                Quoted(host)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// A page's GET of its own origin has no `Origin`, so there the host must rule out rebinding,
+    /// which takes a DNS name with a dot.
+    pub(super) fn check_host_of_get(&self, parts: &Parts) -> Result<(), RpcError> {
+        let Some(host) = host(parts) else { return Ok(()) };
+        let name = without_port(host);
+        let known =
+            self.base.iter().chain(&self.listed).any(|site| site.host.eq_ignore_ascii_case(name));
+        if known
+            || self.any
+            || is_loopback(host)
+            || !name.contains('.')
+            || name.parse::<IpAddr>().is_ok()
+        {
+            return Ok(());
+        }
+        Err(forbidden(format!(
+            "The host {} is not that of `base_url` or `allowed_origins`.",
+            Quoted(host)
+        )))
+    }
+
+    pub(super) fn check_origin(&self, parts: &Parts) -> Result<Cors, RpcError> {
+        let Some(sent) = parts.headers.get(header::ORIGIN) else { return Ok(Cors::Unneeded) };
+        let origin = sent.to_str().unwrap_or_default();
+        let authority = origin.strip_prefix("http://").or(origin.strip_prefix("https://"));
+        let local = authority.filter(|authority| is_loopback(authority));
+        if self.base.iter().chain(&self.listed).any(|site| site.origin.eq_ignore_ascii_case(origin))
+        {
+            Ok(Cors::WithCredentials(sent.clone()))
+        } else if self.any {
+            Ok(Cors::WithoutCredentials(HeaderValue::from_static("*")))
+        } else if local.is_some() && (self.base.is_none() || local == host(parts)) {
+            Ok(Cors::WithoutCredentials(sent.clone()))
+        } else {
+            Err(forbidden(format!(
+                "The origin {} is not allowed. Set `base_url` to it, or add it to `allowed_origins`.",
+                Quoted(origin)
+            )))
+        }
+    }
+
+    /// What the server's URLs begin with. A local one has only the loopback address that it was
+    /// reached at, which [`Self::check_host`] has vouched for.
+    pub(super) fn url(&self, parts: &Parts) -> String {
+        let local = || format!("http://{}", host(parts).unwrap_or("127.0.0.1"));
+        self.base.as_ref().map_or_else(local, |site| site.url.clone())
+    }
+}
+
+impl Cors {
+    pub fn apply(self, response: Response) -> Response {
+        let (origin, mut response) = match self {
+            Self::Unneeded => return response,
+            Self::WithoutCredentials(origin) => (origin, response),
+            Self::WithCredentials(origin) => (
+                origin,
+                respond::with(response, [(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, "true")]),
+            ),
+        };
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+        let exposed =
+            (header::ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate, Retry-After, ETag");
+        respond::with(response, [(header::VARY, "Origin"), exposed])
+    }
+}
+
+/// Allows whatever headers are asked for, since `Mcp-Param-*` names cannot be listed in advance.
+pub(super) fn preflight(request: &HeaderMap, route: Route) -> Response {
+    let methods = match route {
+        Route::Mcp => "POST, OPTIONS",
+        Route::Tool => "GET, POST, OPTIONS",
+        Route::Document(_) => "GET",
+    };
+    let usual =
+        "Content-Type, Authorization, If-None-Match, MCP-Protocol-Version, Mcp-Method, Mcp-Name";
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, methods),
+        (header::ACCESS_CONTROL_MAX_AGE, "7200"),
+        (header::ALLOW, methods),
+    ];
+    let mut response = respond::with(respond::empty(StatusCode::NO_CONTENT), headers);
+    let asked = request.get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
+    let allowed = asked.unwrap_or(HeaderValue::from_static(usual));
+    response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_HEADERS, allowed);
+    response
+}
+
+fn forbidden(message: String) -> RpcError {
+    RpcError::transport(StatusCode::FORBIDDEN, message)
+}
+
+/// The host and port that the request names. HTTP/2 has them in the URI.
+pub(super) fn host(parts: &Parts) -> Option<&str> {
+    let header = parts.headers.get(header::HOST).map(|host| host.to_str().unwrap_or_default());
+    header.or_else(|| parts.uri.authority().map(http::uri::Authority::as_str))
+}
+
+pub(super) fn without_port(authority: &str) -> &str {
+    match authority.rsplit_once(':') {
+        Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name,
+        _ => authority,
+    }
+}
+
+pub(crate) fn is_loopback(authority: &str) -> bool {
+    let name = without_port(authority);
+    let address = name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name);
+    matches!(name, "127.0.0.1" | "localhost")
+        || address.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+        || name.to_ascii_lowercase().strip_suffix("localhost").is_some_and(|labels| {
+            labels.is_empty()
+                || (labels.ends_with('.') && crate::shape::text::is_word(labels, ".-"))
+        })
+}

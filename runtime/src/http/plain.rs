@@ -1,0 +1,122 @@
+//! Plain routes, for callers that speak no MCP: `<endpoint>/tools/<name>`.
+
+use std::collections::BTreeMap;
+
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use serde_json::{Value, json};
+
+use super::respond::{self, JSON, Refusal, Tagged};
+use super::{Endpoint, RequestBody, Response, body};
+use crate::call::rate::Peer;
+use crate::call::{Call, Reply, Stop};
+use crate::json::{self, Json};
+use crate::protocol::content;
+use crate::protocol::error::status_of;
+use crate::protocol::version::Version;
+use crate::shape::keys::Keys;
+use crate::shape::{Holds, Kind};
+use crate::tool::caller::{Caller, Surface};
+use crate::tool::catalog::Entry;
+use crate::tool::definition::Role;
+use crate::tool::error::ToolError;
+use crate::tool::returns::Output;
+
+impl Endpoint {
+    pub(super) async fn plain(
+        &self,
+        parts: Parts,
+        body: impl RequestBody,
+        peer: Peer,
+    ) -> Result<Response, Refusal> {
+        let (uri, settings, engine) =
+            (parts.uri.clone(), &self.protocol.settings, &self.protocol.engine);
+        let posted = match parts.method {
+            Method::POST => {
+                body::require_json(&parts.headers)?;
+                Some(body::read(body, settings.max_message_bytes, self.read_timeout).await?)
+            }
+            Method::GET | Method::HEAD => self.origins.check_host_of_get(&parts).map(|()| None)?,
+            _ => return Ok(respond::method_not_allowed("GET, POST, OPTIONS")),
+        };
+        let visit =
+            self.visit(parts).await.map_err(|error| self.failure(&error, Surface::Remote))?;
+        let caller = Caller::new(visit, &engine.provided);
+        let fail = |error| Box::new(self.failure(&error, caller.surface()));
+        let name = uri.path().rsplit('/').next().unwrap_or_default();
+        let entry =
+            engine.find(Role::Tool, name, &caller).map_err(ToolError::not_found).map_err(fail)?;
+        let textual = posted.is_none();
+        // A link can make a GET, and logs keep its query.
+        if textual && (!entry.spec.hints.read_only || entry.input.holds.any(Holds::SECRET)) {
+            return Ok(respond::method_not_allowed("POST, OPTIONS"));
+        }
+        let sent =
+            posted.unwrap_or_else(|| query_as_json(entry, uri.query().unwrap_or_default()).into());
+        let sent = json::parse(if sent.is_empty() { b"{}" } else { &sent }, settings.max_depth);
+        let sent = sent.map_err(|error| fail(ToolError::invalid_input(error.to_string())))?;
+        let arguments = if sent.root().is_null() { Json::EMPTY_OBJECT } else { sent.root() };
+        let value = match engine
+            .call(Call { textual, ..Call::new(entry, arguments, caller.clone(), peer) })
+            .await
+        {
+            Ok(Reply::Confirm(json) | Reply::Result(Output::Json(json))) => json,
+            Ok(Reply::Result(Output::Text(text))) => json!({ "result": text }).to_string().into(),
+            Ok(Reply::Result(Output::Content(blocks))) => {
+                let blocks = blocks.into_iter().map(|block| content::block(block, Version::MODERN));
+                json!({ "content": blocks.collect::<Value>() }).to_string().into()
+            }
+            Err(Stop::Failed(error) | Stop::Lacks(_, error)) => return Err(fail(error)),
+            _ => unreachable!("a tool returns nothing else, and this caller cannot be asked"),
+        };
+        Ok(match entry.spec.cache_seconds.filter(|_| textual) {
+            Some(seconds) => cacheable(value, entry, seconds, caller.headers()),
+            None => unstored(StatusCode::OK, value),
+        })
+    }
+
+    fn failure(&self, error: &ToolError, surface: Surface) -> Response {
+        let body =
+            json!({ "error": { "code": error.code().as_str(), "message": error.message() } });
+        let mut response = unstored(status_of(error.code()), body.to_string().into());
+        self.explain(&mut response, Some((error.code(), error.detail())), surface);
+        response
+    }
+}
+
+fn unstored(status: StatusCode, body: Vec<u8>) -> Response {
+    let headers =
+        [(header::CACHE_CONTROL, "no-store"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
+    respond::with(respond::json(status, body), headers)
+}
+
+fn cacheable(value: Vec<u8>, entry: &Entry, seconds: u32, request: &HeaderMap) -> Response {
+    let (control, vary) = if entry.is_personal() || !entry.spec.access.remote {
+        (format!("private, max-age={seconds}"), "Origin, Cookie, Authorization")
+    } else {
+        (format!("public, max-age={seconds}"), "Origin")
+    };
+    let mut response =
+        respond::with(Tagged::new(value).respond(request, JSON), [(header::VARY, vary)]);
+    let control = HeaderValue::try_from(control).expect("it is plain text");
+    response.headers_mut().insert(header::CACHE_CONTROL, control);
+    response
+}
+
+/// The query as an object of strings. A list takes its key once for each item, or once as JSON.
+/// Any other key that is repeated stays repeated, for the validator to refuse.
+fn query_as_json(entry: &Entry, query: &str) -> String {
+    let keys = Keys::of(entry.input);
+    let (mut members, mut lists) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (key, value) in form_urlencoded::parse(query.as_bytes()) {
+        let is_list =
+            keys.field(&key).is_some_and(|field| matches!(field.shape.kind, Kind::List { .. }));
+        if is_list && !value.is_empty() && !value.starts_with('[') {
+            lists.entry(key).or_default().push(value);
+        } else {
+            members.push(format!("{}:{}", json!(key), json!(value)));
+        }
+    }
+    members.extend(lists.iter().map(|(key, items)| format!("{}:{}", json!(key), json!(items))));
+    format!("{{{}}}", members.join(","))
+}

@@ -1,0 +1,107 @@
+//! Which paths a server answers.
+
+use crate::shape::text::is_word;
+
+pub(crate) const CARD_PATH: &str = "/.well-known/mcp-server-card";
+const PROTECTED_RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Mcp,
+    /// A plain route. The last segment of the path names the tool.
+    Tool,
+    Document(Document),
+}
+
+/// Something that anybody may read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Document {
+    Card,
+    Catalog,
+    Script,
+    ProtectedResource,
+}
+
+#[derive(Clone)]
+pub(crate) struct Routes {
+    pub endpoint: String,
+    pub well_known: bool,
+    pub plain: bool,
+    /// The same routes again under `<endpoint>-internal`, for the relay.
+    pub internal: bool,
+}
+
+const UNDER_ENDPOINT: [(&str, Route); 4] = [
+    ("", Route::Mcp),
+    ("/", Route::Mcp),
+    ("/server-card", Route::Document(Document::Card)),
+    ("/webmcp.js", Route::Document(Document::Script)),
+];
+
+const WELL_KNOWN: [(&str, Document); 4] = [
+    (CARD_PATH, Document::Card),
+    ("/.well-known/mcp.json", Document::Card),
+    ("/.well-known/ai-catalog.json", Document::Catalog),
+    (PROTECTED_RESOURCE_PATH, Document::ProtectedResource),
+];
+
+impl Routes {
+    pub const INTERNAL: &str = "-internal";
+
+    /// The path without a trailing slash, if it can be an endpoint's.
+    pub fn endpoint(path: &str) -> Result<String, String> {
+        let trimmed = path.trim_end_matches('/');
+        let plain = |segment: &str| is_word(segment, "-._~") && !matches!(segment, "." | "..");
+        match trimmed.strip_prefix('/') {
+            Some(rest) if rest.split('/').all(plain) => Ok(trimmed.into()),
+            _ => Err(format!("the path `{path}` is not one like \"/api/mcp\"")),
+        }
+    }
+
+    /// The route, and whether it was reached by the internal path.
+    pub fn find(&self, path: &str) -> Option<(Route, bool)> {
+        let under_endpoint = path.strip_prefix(&self.endpoint).and_then(|rest| {
+            let internal = rest.strip_prefix(Self::INTERNAL).filter(|_| self.internal);
+            let rest = internal.unwrap_or(rest);
+            let tool =
+                rest.strip_prefix("/tools/").filter(|name| self.plain && is_word(name, "_-"));
+            let fixed = UNDER_ENDPOINT
+                .into_iter()
+                .find_map(|(suffix, route)| (suffix == rest).then_some(route));
+            Some((fixed.or(tool.map(|_| Route::Tool))?, internal.is_some()))
+        });
+        under_endpoint.or_else(|| {
+            let path =
+                if path == self.protected_resource() { PROTECTED_RESOURCE_PATH } else { path };
+            let (_, document) = WELL_KNOWN.into_iter().find(|(known, _)| *known == path)?;
+            self.well_known.then_some((Route::Document(document), false))
+        })
+    }
+
+    /// Every path, in axum's syntax.
+    pub fn patterns(&self) -> Vec<String> {
+        let roots = [""].into_iter().chain(self.internal.then_some(Self::INTERNAL));
+        let suffixes = UNDER_ENDPOINT
+            .map(|(suffix, _)| suffix)
+            .into_iter()
+            .chain(self.plain.then_some("/tools/{name}"));
+        let under =
+            |root| suffixes.clone().map(move |suffix| format!("{}{root}{suffix}", self.endpoint));
+        let mut patterns: Vec<_> = roots.flat_map(under).collect();
+        if self.well_known {
+            patterns.extend(WELL_KNOWN.map(|(path, _)| path.to_owned()));
+            patterns.push(self.protected_resource());
+        }
+        patterns
+    }
+
+    /// Where RFC 9728 puts the endpoint's own metadata.
+    pub fn protected_resource(&self) -> String {
+        format!("{PROTECTED_RESOURCE_PATH}{}", self.endpoint)
+    }
+
+    /// The path to advertise for the card.
+    pub fn card(&self) -> String {
+        if self.well_known { CARD_PATH.into() } else { format!("{}/server-card", self.endpoint) }
+    }
+}

@@ -1,0 +1,81 @@
+//! `completion/complete`: an enum's variants, or what an argument's own function suggests.
+
+use serde_json::json;
+
+use super::envelope::{object, string};
+use super::error::RpcError;
+use super::{Protocol, Request, Response};
+use crate::call::{Call, access};
+use crate::json::Json;
+use crate::shape::Kind;
+use crate::shape::keys::Keys;
+use crate::tool::catalog::Entry;
+use crate::tool::completion::Completion;
+use crate::tool::definition::Role;
+use crate::tool::returns::Output;
+
+/// The protocol's limit.
+const MAX_VALUES: usize = 100;
+
+pub(super) fn is_offered(entry: &Entry) -> bool {
+    let has_enum = Keys::of(entry.input)
+        .fields()
+        .iter()
+        .any(|field| matches!(field.shape.kind, Kind::Choice(_)));
+    entry.spec.role != Role::Tool && (has_enum || !entry.spec.completers.is_empty())
+}
+
+impl Protocol {
+    pub(super) async fn complete(&self, request: Request<'_>) -> Result<Response, RpcError> {
+        let entry = self.referenced(object(request.params, "ref")?, &request)?;
+        access::admit(&entry.spec.access, &request.caller)?;
+        let argument = object(request.params, "argument")?;
+        let (name, typed) = (string(argument, "name")?, string(argument, "value")?);
+        let field = Keys::of(entry.input).field(name);
+        let field =
+            field.ok_or_else(|| RpcError::invalid_params("There is no argument of that name."))?;
+        let completer = entry.spec.completers.iter().find(|(key, _)| *key == field.key);
+        let mut values: Vec<String> = match (completer, field.shape.kind) {
+            (Some((_, completer)), _) => {
+                let filled = object(object(request.params, "context")?, "arguments")?.members();
+                let arguments =
+                    filled.filter_map(|(key, value)| Some((key.into(), value.as_str()?.into())));
+                let caller = request.caller.clone();
+                let completion =
+                    Completion { typed: typed.into(), arguments: arguments.collect(), caller };
+                let call =
+                    Call::new(entry, Json::EMPTY_OBJECT, request.caller.clone(), request.peer);
+                match self.engine.complete(call, *completer, completion).await? {
+                    Output::Json(values) => serde_json::from_slice(&values).unwrap_or_default(),
+                    _ => unreachable!("nothing else compiles as completions"),
+                }
+            }
+            (None, Kind::Choice(variants)) => {
+                let typed = typed.to_lowercase();
+                let names = variants.iter().map(|variant| variant.name);
+                names
+                    .filter(|name| name.to_lowercase().starts_with(&typed))
+                    .map(Into::into)
+                    .collect()
+            }
+            (None, _) => Vec::new(),
+        };
+        let total = values.len();
+        values.truncate(MAX_VALUES);
+        let completion = json!({ "values": values, "total": total, "hasMore": total > MAX_VALUES });
+        Ok(request.reply.object(&json!({ "completion": completion })))
+    }
+
+    fn referenced(&self, reference: Json<'_>, request: &Request<'_>) -> Result<&Entry, RpcError> {
+        if string(reference, "type")? == "ref/prompt" {
+            let found = self.engine.find(Role::Prompt, string(reference, "name")?, &request.caller);
+            return found.map_err(RpcError::invalid_params);
+        }
+        let wanted = string(reference, "uri")?;
+        let mut entries = self.engine.catalog.entries.iter();
+        let found = entries
+            .find(|entry| matches!(entry.spec.role, Role::Resource { uri, .. } if uri == wanted));
+        found
+            .ok_or_else(|| RpcError::invalid_params("There is no resource template with that URI."))
+    }
+}

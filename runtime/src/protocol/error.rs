@@ -1,0 +1,164 @@
+//! JSON-RPC errors, each with the HTTP status that goes with it.
+
+use http::StatusCode;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::Response;
+use super::version::Version;
+use crate::json::{Json, ParseError};
+use crate::shape::fault::Quoted;
+use crate::tool::ask::Capability;
+use crate::tool::error::{Detail, ErrorCode, ToolError};
+
+const INVALID_REQUEST: i32 = -32600;
+const INVALID_PARAMS: i32 = -32602;
+
+pub(crate) struct RpcError(Box<Inner>);
+
+#[derive(Serialize)]
+struct Inner {
+    code: i32,
+    message: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    data: Value,
+    #[serde(skip)]
+    status: StatusCode,
+    #[serde(skip)]
+    refusal: Option<(ErrorCode, Detail)>,
+}
+
+impl RpcError {
+    fn new(status: StatusCode, code: i32, message: impl Into<String>) -> Self {
+        Self(Box::new(Inner {
+            code,
+            message: message.into(),
+            data: Value::Null,
+            status,
+            refusal: None,
+        }))
+    }
+
+    fn with_data(mut self, data: Value) -> Self {
+        self.0.data = data;
+        self
+    }
+
+    /// A refusal by the transport, before any message was read.
+    pub fn transport(status: StatusCode, message: impl Into<String>) -> Self {
+        Self::new(status, INVALID_REQUEST, message)
+    }
+
+    pub fn too_large(limit: usize) -> Self {
+        Self::transport(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("The message is over the limit of {limit} bytes."),
+        )
+    }
+
+    pub(super) fn invalid_request(message: &str) -> Self {
+        Self::transport(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// Params that break the protocol's own schema.
+    pub(super) fn malformed_params(message: String) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, INVALID_PARAMS, message)
+    }
+
+    pub(super) fn invalid_params(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::OK, INVALID_PARAMS, message)
+    }
+
+    /// Legacy clients read 404 as a lost session, so only the modern era gets it.
+    pub(super) fn method_not_found(method: &str, version: Version) -> Self {
+        let status = if version.is_modern() { StatusCode::NOT_FOUND } else { StatusCode::OK };
+        Self::new(status, -32601, format!("Method not found: {}", Quoted(method)))
+    }
+
+    pub(super) fn header_mismatch(message: String) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, -32020, message)
+    }
+
+    pub(super) fn missing_capabilities(lacking: &[Capability]) -> Self {
+        let required: Map<_, _> =
+            lacking.iter().map(|each| (each.name().into(), json!({}))).collect();
+        Self::new(
+            StatusCode::BAD_REQUEST,
+            -32021,
+            "This request needs capabilities that the client has not declared.",
+        )
+        .with_data(json!({ "requiredCapabilities": required }))
+    }
+
+    pub(super) fn unsupported_version(requested: &str) -> Self {
+        let requested = &requested[..requested.floor_char_boundary(64)];
+        Self::new(StatusCode::BAD_REQUEST, -32022, "Unsupported protocol version")
+            .with_data(json!({ "supported": Version::SUPPORTED, "requested": requested }))
+    }
+
+    pub(super) fn resource_not_found(uri: &str, message: String, version: Version) -> Self {
+        let code = if version.is_modern() { INVALID_PARAMS } else { -32002 };
+        Self::new(StatusCode::OK, code, message).with_data(json!({ "uri": uri }))
+    }
+
+    #[must_use]
+    pub fn with_status(mut self, status: StatusCode) -> Self {
+        self.0.status = status;
+        self
+    }
+
+    /// An id that could not be read is left out, since the protocol's schema has no null id.
+    pub fn into_response(self, id: Option<Json<'_>>) -> Response {
+        #[derive(Serialize)]
+        struct Message<'a> {
+            jsonrpc: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            id: Option<Json<'a>>,
+            error: &'a Inner,
+        }
+        let body = serde_json::to_vec(&Message { jsonrpc: "2.0", id, error: &self.0 });
+        Response {
+            status: self.0.status,
+            body: body.expect("it is plain JSON"),
+            refusal: self.0.refusal,
+        }
+    }
+}
+
+impl From<ParseError> for RpcError {
+    fn from(error: ParseError) -> Self {
+        let code = if let ParseError::Malformed(_) = error { -32700 } else { INVALID_REQUEST };
+        Self::new(StatusCode::BAD_REQUEST, code, error.to_string())
+    }
+}
+
+/// For a failure that has no result to travel in. The protocol wants codes of our own outside its
+/// reserved range, so those that it lacks are the matching HTTP statuses.
+impl From<ToolError> for RpcError {
+    fn from(error: ToolError) -> Self {
+        let code = match error.code() {
+            ErrorCode::InvalidInput | ErrorCode::NotFound => INVALID_PARAMS,
+            ErrorCode::Internal => -32603,
+            other => status_of(other).as_u16().into(),
+        };
+        let limited = matches!(error.detail(), Detail::RetryAfter(_));
+        let status = if limited { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::OK };
+        let mut rpc = Self::new(status, code, error.to_string())
+            .with_data(json!({ "code": error.code().as_str() }));
+        rpc.0.refusal = Some((error.code(), error.detail()));
+        rpc
+    }
+}
+
+pub(crate) fn status_of(code: ErrorCode) -> StatusCode {
+    match code {
+        ErrorCode::InvalidInput => StatusCode::BAD_REQUEST,
+        ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
+        ErrorCode::Forbidden => StatusCode::FORBIDDEN,
+        ErrorCode::NotFound => StatusCode::NOT_FOUND,
+        ErrorCode::ConfirmRequired => StatusCode::CONFLICT,
+        ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        ErrorCode::UpstreamUnavailable => StatusCode::BAD_GATEWAY,
+        ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}

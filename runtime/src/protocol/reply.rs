@@ -1,0 +1,98 @@
+//! Writes a result, frame and all, into one buffer.
+
+use http::StatusCode;
+use serde::Serialize;
+
+use super::Response;
+use super::version::Version;
+use crate::json::Json;
+
+#[derive(Clone, Copy)]
+pub(super) struct Replier<'a> {
+    id: Json<'a>,
+    /// The member of `_meta` that names the server, which only the modern era has.
+    server_meta: Option<&'a str>,
+    result_type: &'static str,
+    meta: &'a str,
+    cache: Option<Cache>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cache {
+    pub seconds: u32,
+    pub public: bool,
+}
+
+impl<'a> Replier<'a> {
+    pub fn new(id: Json<'a>, version: Version, server_meta: &'a str) -> Self {
+        let server_meta = version.is_modern().then_some(server_meta);
+        Self { id, server_meta, result_type: "complete", meta: "", cache: None }
+    }
+
+    /// For a result that only the modern era defines, whoever asks for it.
+    pub fn modern(self, server_meta: &'a str) -> Self {
+        Self { server_meta: Some(server_meta), ..self }
+    }
+
+    pub fn input_required(self) -> Self {
+        Self { result_type: "input_required", ..self }
+    }
+
+    pub fn cached(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Adds a member to `_meta`.
+    pub fn meta(self, meta: &'a str) -> Self {
+        Self { meta, ..self }
+    }
+
+    /// A result with the members of this object.
+    pub fn object(self, object: &impl Serialize) -> Response {
+        let json = serde_json::to_vec(object).expect("it is plain JSON");
+        self.members(&json[1..json.len() - 1])
+    }
+
+    pub fn members(self, members: &[u8]) -> Response {
+        self.write(members.len(), |out| out.extend_from_slice(members))
+    }
+
+    /// A result whose members `fill` writes, in about `size` bytes.
+    pub fn write(self, size: usize, fill: impl FnOnce(&mut Vec<u8>)) -> Response {
+        let mut out = Vec::with_capacity(size + 192 + self.server_meta.map_or(0, str::len));
+        out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
+        put(&mut out, &self.id);
+        out.extend_from_slice(br#","result":{"#);
+        fill(&mut out);
+        self.finish(out)
+    }
+
+    fn finish(self, mut out: Vec<u8>) -> Response {
+        if self.server_meta.is_some() {
+            out.extend_from_slice(br#","resultType":""#);
+            out.extend_from_slice(self.result_type.as_bytes());
+            out.push(b'"');
+            if let Some(Cache { seconds, public }) = self.cache {
+                out.extend_from_slice(br#","ttlMs":"#);
+                put(&mut out, &(u64::from(seconds) * 1000));
+                out.extend_from_slice(br#","cacheScope":"#);
+                put(&mut out, if public { "public" } else { "private" });
+            }
+        }
+        if self.server_meta.is_some() || !self.meta.is_empty() {
+            out.extend_from_slice(br#","_meta":{"#);
+            out.extend_from_slice(self.meta.as_bytes());
+            if let Some(server) = self.server_meta {
+                out.extend_from_slice(if self.meta.is_empty() { b"" } else { b"," });
+                out.extend_from_slice(server.as_bytes());
+            }
+            out.push(b'}');
+        }
+        out.extend_from_slice(b"}}");
+        Response { status: StatusCode::OK, body: out, refusal: None }
+    }
+}
+
+pub(super) fn put<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
+    serde_json::to_writer(out, value).expect("it is plain JSON");
+}

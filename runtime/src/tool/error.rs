@@ -1,0 +1,212 @@
+//! The one error contract: a code and a message for the model, and a cause for the log.
+
+use std::error::Error;
+use std::fmt;
+use std::time::Duration;
+
+/// Any error, as stores and hooks return it.
+pub type BoxError = Box<dyn Error + Send + Sync>;
+
+/// What kind of failure a call ended in. The model reads it as the start of the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// The arguments must change.
+    InvalidInput,
+    /// The person must sign in.
+    Unauthenticated,
+    /// The caller may not do this.
+    Forbidden,
+    /// What was named does not exist.
+    NotFound,
+    /// The person has not confirmed this call.
+    ConfirmRequired,
+    /// The caller must wait.
+    RateLimited,
+    /// Something that the tool depends on failed, or took too long.
+    UpstreamUnavailable,
+    /// A fault in the server.
+    Internal,
+}
+
+impl ErrorCode {
+    const NAMES: [(Self, &str); 8] = [
+        (Self::InvalidInput, "INVALID_INPUT"),
+        (Self::Unauthenticated, "UNAUTHENTICATED"),
+        (Self::Forbidden, "FORBIDDEN"),
+        (Self::NotFound, "NOT_FOUND"),
+        (Self::ConfirmRequired, "CONFIRM_REQUIRED"),
+        (Self::RateLimited, "RATE_LIMITED"),
+        (Self::UpstreamUnavailable, "UPSTREAM_UNAVAILABLE"),
+        (Self::Internal, "INTERNAL"),
+    ];
+
+    /// The code as callers see it, such as `NOT_FOUND`.
+    pub const fn as_str(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::NAMES.into_iter().find_map(|(code, known)| (known == name).then_some(code))
+    }
+}
+
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A failure that the model reads as "CODE: message".
+///
+/// `?` turns any other error into one whose details are logged and not shown.
+///
+/// ```
+/// use toolcast::ToolError;
+///
+/// fn price(sku: &str) -> Result<u32, ToolError> {
+///     let text = std::fs::read_to_string("prices.txt")?; // masked as INTERNAL
+///     let line = text.lines().find(|line| line.starts_with(sku));
+///     let line = line.ok_or_else(|| ToolError::not_found("No such product. Search first."))?;
+///     Ok(line[sku.len()..].trim().parse()?)
+/// }
+/// ```
+#[derive(Debug)]
+pub struct ToolError(Box<Failure>);
+
+#[derive(Debug)]
+struct Failure {
+    code: ErrorCode,
+    message: String,
+    cause: Option<BoxError>,
+    detail: Detail,
+}
+
+/// What the call path knows of its own refusals, beyond the message.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Detail {
+    #[default]
+    None,
+    /// The declared argument at fault.
+    Argument(&'static str),
+    RetryAfter(Duration),
+    /// The scopes that would have let the call through.
+    Scopes(&'static [&'static str]),
+    #[cfg(feature = "oauth")]
+    BadToken,
+}
+
+macro_rules! constructors {
+    ($($(#[$doc:meta])* $name:ident => $code:ident,)*) => {$(
+        $(#[$doc])*
+        pub fn $name(message: impl Into<String>) -> Self {
+            Self::new(ErrorCode::$code, message)
+        }
+    )*};
+}
+
+impl ToolError {
+    /// An error with this code. Say in the message what the model should do next.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Failure { code, message, cause: None, detail: Detail::None }))
+    }
+
+    constructors! {
+        /// `INVALID_INPUT`: the arguments must change.
+        invalid_input => InvalidInput,
+        /// `UNAUTHENTICATED`: the person must sign in.
+        unauthenticated => Unauthenticated,
+        /// `FORBIDDEN`: the caller may not do this.
+        forbidden => Forbidden,
+        /// `NOT_FOUND`: what was named does not exist.
+        not_found => NotFound,
+        /// `CONFIRM_REQUIRED`: the person has not agreed to this.
+        confirm_required => ConfirmRequired,
+        /// `RATE_LIMITED`: the caller must wait.
+        rate_limited => RateLimited,
+        /// `UPSTREAM_UNAVAILABLE`: something that the tool depends on failed.
+        upstream_unavailable => UpstreamUnavailable,
+        /// `INTERNAL`: a fault in the server. This message is shown, unlike that of a `?`.
+        internal => Internal,
+    }
+
+    /// Adds a cause, which is logged and never shown.
+    #[must_use]
+    pub fn with_cause(mut self, cause: impl Into<BoxError>) -> Self {
+        self.0.cause = Some(cause.into());
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// What the model reads after the code.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(crate) fn with_detail(mut self, detail: Detail) -> Self {
+        self.0.detail = detail;
+        self
+    }
+
+    pub(crate) fn detail(&self) -> Detail {
+        self.0.detail
+    }
+
+    /// Logs the cause with all its sources, if there is one.
+    pub(crate) fn log(&self, tool: &str) {
+        let Some(cause) = self.0.cause.as_deref() else { return };
+        let chain = std::iter::successors(Some(cause as &dyn Error), |&error| error.source());
+        let cause = chain.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        tracing::error!(tool, code = self.code().as_str(), cause, "a call failed");
+    }
+}
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code(), self.message())
+    }
+}
+
+impl<E: Into<BoxError>> From<E> for ToolError {
+    fn from(cause: E) -> Self {
+        Self::internal("Something went wrong on the server. The details are in its log.")
+            .with_cause(cause)
+    }
+}
+
+/// Says how an app's own error type is shown, so that a tool can return it.
+///
+/// Without this trait a returned error is logged and masked.
+///
+/// ```
+/// use toolcast::{IntoToolError, ToolError};
+///
+/// enum AppError {
+///     SoldOut,
+///     Database(std::io::Error),
+/// }
+///
+/// impl IntoToolError for AppError {
+///     fn into_tool_error(self) -> ToolError {
+///         match self {
+///             Self::SoldOut => ToolError::not_found("That is sold out. Offer something else."),
+///             Self::Database(error) => error.into(),
+///         }
+///     }
+/// }
+/// ```
+pub trait IntoToolError {
+    /// The error as the model should read it.
+    fn into_tool_error(self) -> ToolError;
+}
+
+impl IntoToolError for ToolError {
+    fn into_tool_error(self) -> Self {
+        self
+    }
+}

@@ -1,0 +1,155 @@
+//! A parameter is an argument or context. Its type decides which, so aliases work.
+
+use std::any::{TypeId, type_name};
+use std::borrow::Borrow;
+
+use axum::Extension;
+use http::HeaderMap;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::ask::Ask;
+use super::caller::Caller;
+use super::context::{Cancellation, Context, State};
+use super::error::{Detail, ToolError};
+use super::handle::Handles;
+use super::progress::Progress;
+use crate::json::Json;
+use crate::shape::keys::with_part;
+use crate::shape::{Field, Holds, Shape, ToolInput, bridge};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a tool",
+    label = "this is neither an argument nor context",
+    note = "for an argument, add `#[derive(serde::Deserialize, toolcast::ToolInput)]` to the type",
+    note = "for a value that the server holds, take `toolcast::State<{Self}>`"
+)]
+pub trait Parameter: Sized {
+    const SHAPE: Shape = Shape::CONTEXT;
+    const NEED: Need = Need::Nothing;
+
+    fn extract(field: &Field, context: &Context<'_>) -> Result<Self, ToolError>;
+}
+
+/// What a parameter asks of the server, so that a server does only the work that its tools need.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Nothing,
+    State(fn() -> (TypeId, &'static str)),
+    /// The result may differ from one caller to the next.
+    Caller,
+    Progress,
+    Ask,
+    Cursor,
+}
+
+/// A parameter's trait impl as a value. The macro names the type's bound only here, so a type
+/// that lacks it is one error.
+pub struct Slot<T> {
+    pub shape: Shape,
+    pub need: Need,
+    extract: fn(&Field, &Context<'_>) -> Result<T, ToolError>,
+}
+
+impl<T> Slot<T> {
+    pub const fn of() -> Self
+    where
+        T: Parameter,
+    {
+        Self { shape: T::SHAPE, need: T::NEED, extract: T::extract }
+    }
+
+    /// The value of the next parameter. `#[cfg]` can remove one, so the adapter counts as it goes.
+    pub fn take(&self, next: &mut usize, context: &Context<'_>) -> Result<T, ToolError> {
+        *next += 1;
+        (self.extract)(context.entry.parameter(*next - 1), context)
+    }
+
+    pub const fn bridged() -> Self
+    where
+        T: JsonSchema + DeserializeOwned,
+    {
+        Self { shape: bridge::bridged::<T>(), need: Need::Nothing, extract: argument }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolInput + DeserializeOwned> Parameter for T {
+    const SHAPE: Shape = T::SHAPE;
+
+    fn extract(field: &Field, context: &Context<'_>) -> Result<Self, ToolError> {
+        argument(field, context)
+    }
+}
+
+fn argument<T: DeserializeOwned>(field: &Field, context: &Context<'_>) -> Result<T, ToolError> {
+    let value = if field.flatten {
+        with_part(context.entry.input, &field.shape, context.arguments, |part| T::deserialize(part))
+    } else {
+        T::deserialize(context.arguments.get(field.key).unwrap_or(Json::NULL))
+    };
+    value.map_err(|error| unreadable(field, &error))
+}
+
+/// The value has its shape, but a hand-written `Deserialize` still refused it.
+fn unreadable(field: &Field, error: &serde_json::Error) -> ToolError {
+    let key = if field.flatten { "arguments" } else { field.key };
+    let hidden = field.shape.holds.any(Holds::SECRET);
+    let why = if hidden { "this value is not accepted".into() } else { error.to_string() };
+    ToolError::invalid_input(format!("{key}: {why:.600}")).with_detail(Detail::Argument(key))
+}
+
+macro_rules! context {
+    ($([$($generics:tt)*] $type:ty, $need:expr, |$context:ident| $extract:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Parameter for $type {
+            const NEED: Need = $need;
+
+            fn extract(_: &Field, $context: &Context<'_>) -> Result<Self, ToolError> {
+                Ok($extract)
+            }
+        }
+    )*};
+}
+
+context! {
+    [] Caller, Need::Caller, |context| context.caller.clone();
+    [] HeaderMap, Need::Caller, |context| context.caller.headers().clone();
+    [] Handles, Need::Caller, |context| Handles::new(context.caller.clone());
+    [] Cancellation, Need::Nothing, |context| Cancellation(context.signals());
+    [] Progress, Need::Progress, |context| context.progress.clone();
+    [] Ask, Need::Ask, |context| context.ask.clone().unwrap_or_default();
+    [T: Send + Sync + 'static] State<T>, Need::State(|| (TypeId::of::<T>(), type_name::<T>())),
+        |context| context.caller.state().ok_or_else(missing::<Self>)?;
+    [T: Clone + Send + Sync + 'static] Extension<T>, Need::Caller,
+        |context| context.caller.extension().cloned().map(Extension).ok_or_else(missing::<Self>)?;
+    [T: Clone + Send + Sync + 'static] Option<Extension<T>>, Need::Caller,
+        |context| context.caller.extension().cloned().map(Extension);
+}
+
+fn missing<T>() -> String {
+    format!("nothing put a `{}` into the request", type_name::<T>())
+}
+
+/// Gives a parameter with references in it, such as `Option<&str>`, from its owned form.
+pub trait Lend<'a, Borrowed> {
+    fn lend(&'a self) -> Borrowed;
+}
+
+impl<'a, T: Borrow<U>, U: ?Sized> Lend<'a, &'a U> for T {
+    fn lend(&'a self) -> &'a U {
+        self.borrow()
+    }
+}
+
+impl<'a, T: Lend<'a, U>, U> Lend<'a, Option<U>> for Option<T> {
+    fn lend(&'a self) -> Option<U> {
+        self.as_ref().map(T::lend)
+    }
+}
+
+impl<'a, T: Lend<'a, U>, U> Lend<'a, Vec<U>> for Vec<T> {
+    fn lend(&'a self) -> Vec<U> {
+        self.iter().map(T::lend).collect()
+    }
+}

@@ -1,0 +1,72 @@
+//! Progress reports from a running function.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+/// A context parameter that tells the client how far a call has got.
+///
+/// It does nothing unless the client asked for progress. It never waits: reports that a slow
+/// reader has no room for are dropped.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Option<Arc<Listener>>);
+
+#[derive(Debug)]
+struct Listener {
+    token: Value,
+    reports: mpsc::Sender<Report>,
+    /// The protocol wants each report to be further on than the last.
+    last: Mutex<f64>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub token: Value,
+    pub done: f64,
+    pub total: Option<f64>,
+    pub message: Option<String>,
+}
+
+/// The queue between one call and whoever writes to its client.
+pub(crate) fn channel() -> (mpsc::Sender<Report>, mpsc::Receiver<Report>) {
+    mpsc::channel(64)
+}
+
+/// What was still queued when the call ended. Nothing can be reported after that.
+pub(crate) fn remaining(
+    mut reports: Option<mpsc::Receiver<Report>>,
+) -> impl Iterator<Item = Report> {
+    reports.iter_mut().for_each(mpsc::Receiver::close);
+    std::iter::from_fn(move || reports.as_mut()?.try_recv().ok())
+}
+
+impl Progress {
+    pub(crate) fn new(token: Value, reports: mpsc::Sender<Report>) -> Self {
+        Self(Some(Arc::new(Listener { token, reports, last: Mutex::new(f64::NEG_INFINITY) })))
+    }
+
+    /// Reports that `done` steps of `total` are done. Pass `None` if the total is unknown.
+    pub fn report(&self, done: impl Into<f64>, total: impl Into<Option<f64>>) {
+        self.send(done.into(), total.into(), None);
+    }
+
+    /// Reports progress with a message for the person.
+    pub fn report_with(&self, done: impl Into<f64>, total: impl Into<Option<f64>>, message: &str) {
+        self.send(done.into(), total.into(), Some(message));
+    }
+
+    fn send(&self, done: f64, total: Option<f64>, message: Option<&str>) {
+        let Some(listener) = &self.0 else { return };
+        let mut last = listener.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if done.is_finite()
+            && done > *last
+            && let Ok(room) = listener.reports.try_reserve()
+        {
+            *last = done;
+            let (total, message) =
+                (total.filter(|total| total.is_finite()), message.map(Into::into));
+            room.send(Report { token: listener.token.clone(), done, total, message });
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! Turns whatever a function returns into an [`Output`] or a [`ToolError`].
+//!
+//! The choice depends on traits that a type may or may not have, and `Result` is itself
+//! `Serialize`, so no set of blanket impls can express it. Method resolution can: the macro calls a
+//! method on `&&&&Probe<T>`, and the impl that sits behind the most references and applies, wins.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::content::{Content, Message};
+use super::definition::Job;
+use super::error::{BoxError, IntoToolError, ToolError};
+use super::output_schema;
+
+pub enum Output {
+    Text(String),
+    Content(Vec<Content>),
+    /// Compact JSON on one line.
+    Json(Vec<u8>),
+    Bytes(Vec<u8>),
+    Messages(Vec<Message>),
+    /// The function succeeded, but its value failed to serialize.
+    Unsendable(serde_json::Error),
+}
+
+impl Output {
+    pub(crate) fn json<T: Serialize>(value: T) -> Self {
+        let mut json = Vec::with_capacity(256);
+        let written = serde_json::to_writer(&mut json, &value);
+        Self::written(json, written)
+    }
+
+    fn written(mut json: Vec<u8>, written: serde_json::Result<()>) -> Self {
+        // A `RawValue` can bring line breaks, which would end a message on stdio or SSE.
+        if json.iter().fold(false, |found, byte| found || (*byte < b' ')) {
+            json.retain(|byte| *byte >= b' ');
+        }
+        written.map_or_else(Self::Unsendable, |()| Self::Json(json))
+    }
+}
+
+/// Runs a function that is not async on a thread of its own.
+pub fn blocking(function: impl FnOnce() -> Result<Output, ToolError> + Send + 'static) -> Job {
+    Box::pin(async move {
+        let span = tracing::Span::current();
+        match tokio::task::spawn_blocking(move || span.in_scope(function)).await {
+            Ok(result) => result,
+            Err(failure) => match failure.try_into_panic() {
+                Ok(panic) => std::panic::resume_unwind(panic),
+                Err(cancelled) => Err(cancelled.into()),
+            },
+        }
+    })
+}
+
+/// Lets a `summary` or `complete` function be async or not.
+#[diagnostic::on_unimplemented(
+    message = "this function returns `{Self}`",
+    note = "a summary is a `String` and completions are a `Vec<String>`, bare or in a `Result`"
+)]
+pub trait Settle<When> {
+    type Value;
+    fn settle(self) -> impl Future<Output = Self::Value>;
+}
+
+pub struct Now;
+pub struct Later;
+
+impl<F: Future> Settle<Later> for F {
+    type Value = F::Output;
+
+    fn settle(self) -> impl Future<Output = F::Output> {
+        self
+    }
+}
+
+macro_rules! settled {
+    ($([$($generics:tt)*] $type:ty,)*) => {$(
+        impl<$($generics)*> Settle<Now> for $type {
+            type Value = Self;
+
+            async fn settle(self) -> Self {
+                self
+            }
+        }
+    )*};
+}
+settled!([] String, [] &'static str, [] Vec<String>, [T, E] Result<T, E>,);
+
+/// What a value is returned as.
+pub struct AsTool;
+pub struct AsPrompt;
+pub struct AsResource;
+pub struct AsSummary;
+
+pub struct Probe<T, As>(PhantomData<fn(T, As)>);
+
+impl<T, As> Probe<T, As> {
+    pub const NEW: Self = Self(PhantomData);
+
+    pub fn of(_value: &T) -> Self {
+        Self::NEW
+    }
+}
+
+// First, a `Result` is taken apart. An inherent method wins over the trait's.
+
+impl<T, E, As> Probe<Result<T, E>, As> {
+    pub fn split(self, result: Result<T, E>) -> Result<T, E> {
+        result
+    }
+
+    pub fn success(self) -> Probe<T, As> {
+        Probe::NEW
+    }
+}
+
+pub trait NotResult<T>: Sized {
+    fn split(self, value: T) -> Result<T, Infallible> {
+        Ok(value)
+    }
+
+    #[must_use]
+    fn success(self) -> Self {
+        self
+    }
+}
+
+impl<T, As> NotResult<T> for Probe<T, As> {}
+
+// Then an error is shown if its type says how, and masked if not.
+
+pub trait ShownError<E: IntoToolError> {
+    fn fail(&self, error: E) -> ToolError {
+        error.into_tool_error()
+    }
+}
+
+impl<E: IntoToolError, As> ShownError<E> for &Probe<E, As> {}
+
+pub trait MaskedError<E> {
+    fn fail(&self, error: E) -> ToolError
+    where
+        E: Maskable,
+    {
+        error.mask()
+    }
+}
+
+impl<E, As> MaskedError<E> for Probe<E, As> {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the error of a tool",
+    note = "implement `toolcast::IntoToolError` to show it, or `std::error::Error` to have it logged and masked"
+)]
+pub trait Maskable {
+    fn mask(self) -> ToolError;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<BoxError>> Maskable for E {
+    fn mask(self) -> ToolError {
+        ToolError::from(self)
+    }
+}
+
+// A value is refused if it hides a `Result`, else sent in its own form, else as JSON.
+
+pub trait HiddenResult<T> {
+    fn send(&self, _value: T) -> Output
+    where
+        T: FreeOfResults,
+    {
+        unreachable!("no type meets the bound")
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` holds a `Result`, whose error would be sent as a success",
+    note = "return one `Result`, on the outside"
+)]
+pub trait FreeOfResults {}
+
+macro_rules! hiding {
+    ($($type:ty),*) => { $(impl<T, E, As> HiddenResult<$type> for &&&Probe<$type, As> {})* };
+}
+hiding!(Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>, Vec<Result<T, E>>);
+
+/// A type that has a form of its own when it is returned as `As`.
+pub trait Direct<As> {
+    fn output(self) -> Output;
+}
+
+macro_rules! direct {
+    ($([$($generics:tt)*] $type:ty as $role:ty: $convert:expr;)*) => {$(
+        impl<$($generics)*> Direct<$role> for $type {
+            fn output(self) -> Output {
+                let convert: fn(Self) -> Output = $convert;
+                convert(self)
+            }
+        }
+    )*};
+}
+
+direct! {
+    [As] String as As: Output::Text;
+    [As] &str as As: |text| Output::Text(text.to_owned());
+    [As] Cow<'_, str> as As: |text| Output::Text(text.into_owned());
+    // An empty result would look like a failure to some hosts, and says nothing to a model.
+    [] () as AsTool: |()| Output::Text("Done.".into());
+    [] Content as AsTool: |block| Output::Content(vec![block]);
+    [] Vec<Content> as AsTool: Output::Content;
+    [] Message as AsPrompt: |message| Output::Messages(vec![message]);
+    [] Vec<Message> as AsPrompt: Output::Messages;
+    [] Vec<u8> as AsResource: Output::Bytes;
+    [] &[u8] as AsResource: |bytes| Output::Bytes(bytes.to_vec());
+}
+
+pub trait DirectValue<T: Direct<As>, As> {
+    fn send(&self, value: T) -> Output {
+        value.output()
+    }
+
+    fn schema(&self) -> Option<Value> {
+        None
+    }
+}
+
+impl<T: Direct<As>, As> DirectValue<T, As> for &&Probe<T, As> {}
+
+pub trait DescribedValue<T: JsonSchema> {
+    fn schema(&self) -> Option<Value> {
+        output_schema::of(schemars::SchemaGenerator::subschema_for::<T>)
+    }
+}
+
+impl<T: JsonSchema> DescribedValue<T> for &Probe<T, AsTool> {}
+
+pub trait JsonValue<T, As> {
+    fn send(&self, value: T) -> Output
+    where
+        T: Sendable<As>,
+    {
+        value.output()
+    }
+
+    fn schema(&self) -> Option<Value> {
+        None
+    }
+}
+
+impl<T, As> JsonValue<T, As> for Probe<T, As> {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent",
+    note = "a tool returns text, `Content` or a type that derives `serde::Serialize`",
+    note = "a resource returns text, bytes or such a type; a prompt, text or `Message`s; a summary, text"
+)]
+pub trait Sendable<As> {
+    fn output(self) -> Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Sendable<AsTool> for T {
+    fn output(self) -> Output {
+        Output::json(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Sendable<AsResource> for T {
+    fn output(self) -> Output {
+        Output::json(self)
+    }
+}
+
+/// The traits whose methods the macro calls on a [`Probe`].
+pub mod dispatch {
+    pub use super::{
+        DescribedValue as _, DirectValue as _, HiddenResult as _, JsonValue as _, MaskedError as _,
+        NotResult as _, ShownError as _,
+    };
+}
