@@ -2,7 +2,7 @@
 
 use darling::ast::NestedMeta;
 use darling::{Error, FromMeta};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprLit, ExprUnary, Lit, LitStr, Meta, Path, UnOp};
@@ -199,9 +199,12 @@ impl Rules {
         }
         for Given { value: test, tokens } in &self.check {
             let json = local("json");
-            let passes =
-                quote_spanned!(generated_at(test.span())=> __toolcast::passes(#read(#json), #test));
-            apply(tokens, quote!(check(|#json| #passes)));
+            // A value of the wrong type is reported where the value stands, so it stands at the check.
+            let value = Ident::new("value", json.span().located_at(test.span()));
+            apply(
+                tokens,
+                quote!(check(|#json| { let #value = #read(#json); __toolcast::passes(#value, #test) })),
+            );
         }
         if let Some(each) = &self.each {
             let item = each.value.narrow(&sound(each, quote!(#base.item())), read);

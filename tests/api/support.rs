@@ -90,7 +90,7 @@ impl Sent {
     }
 
     pub fn also(self, name: &str, value: &str) -> Self {
-        Self(self.0.header(name, value), self.1)
+        Self(self.0.header(name, value.as_bytes()), self.1)
     }
 
     pub fn extension(self, value: impl Clone + Send + Sync + 'static) -> Self {

@@ -112,7 +112,7 @@ impl Function<'_> {
         let (slot, field, cfgs, owned) =
             (slot(index), field(index), parameter.cfgs(), without_lifetimes(&parameter.owned));
         let constructor = if rules.schemars.is_some() { quote!(bridged) } else { quote!(of) };
-        let at_type = generated_at(syntax.ty.span());
+        let at_type = syntax.ty.span();
         let made = quote_spanned!(at_type=> __toolcast::Slot::<#owned>::#constructor());
         let shape = rules.narrow(
             &sound(&syntax.ty, quote!(#slot.shape.fit())),

@@ -159,7 +159,7 @@ fn check_signature(role: Role, item: &ItemFn) -> darling::Result<()> {
     };
     if let Some(receiver) = signature.receiver() {
         return Err(error(
-            receiver,
+            &receiver.self_token,
             format!("a {noun} is a free function; take `State<YourType>` in the place of `self`"),
         ));
     }

@@ -45,8 +45,13 @@ impl Parameter {
         };
         let (mut owned, mut owner) = ((*syntax.ty).clone(), Owner::default());
         owner.visit_type_mut(&mut owned);
-        if let Some(error) = owner.error {
-            return Err(error);
+        if let Type::Reference(reference) = &*syntax.ty
+            && (reference.mutability.is_some() || is_static(reference))
+        {
+            return Err(error(
+                reference,
+                "an argument is lent only for the call, and not mutably; take it by value",
+            ));
         }
         Ok(Self {
             syntax: syntax.clone(),
@@ -68,20 +73,15 @@ impl Parameter {
 #[derive(Default)]
 struct Owner {
     borrows: bool,
-    error: Option<darling::Error>,
 }
 
 impl VisitMut for Owner {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         let Type::Reference(reference) = ty else { return };
-        if reference.mutability.is_some()
-            || reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static")
-        {
-            self.error = Some(error(
-                reference,
-                "an argument is lent only for the call, and not mutably; take it by value",
-            ));
+        // Nothing in a request lives that long, so it is part of a type such as `State<&'static str>`.
+        if is_static(reference) {
+            return;
         }
         self.borrows = true;
         *ty = match serde_derive_internals::ungroup(&reference.elem) {
@@ -90,6 +90,10 @@ impl VisitMut for Owner {
             other => other.clone(),
         };
     }
+}
+
+fn is_static(reference: &syn::TypeReference) -> bool {
+    reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static")
 }
 
 /// The type with every lifetime static, since the generated items declare none.

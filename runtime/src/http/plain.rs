@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::respond::{self, JSON, Refusal, Tagged};
@@ -51,8 +52,9 @@ impl Endpoint {
         if textual && (!entry.spec.hints.read_only || entry.input.holds.any(Holds::SECRET)) {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
-        let sent =
-            posted.unwrap_or_else(|| query_as_json(entry, uri.query().unwrap_or_default()).into());
+        let query = || query_as_json(entry, uri.query().unwrap_or_default()).map(Into::into);
+        let not_text = || fail(ToolError::invalid_input("The query is not percent-encoded UTF-8."));
+        let sent = posted.or_else(query).ok_or_else(not_text)?;
         let sent = json::parse(if sent.is_empty() { b"{}" } else { &sent }, settings.max_depth);
         let sent = sent.map_err(|error| fail(ToolError::invalid_input(error.to_string())))?;
         let arguments = if sent.root().is_null() { Json::EMPTY_OBJECT } else { sent.root() };
@@ -105,10 +107,15 @@ fn cacheable(value: Vec<u8>, entry: &Entry, seconds: u32, request: &HeaderMap) -
 
 /// The query as an object of strings. A list takes its key once for each item, or once as JSON.
 /// Any other key that is repeated stays repeated, for the validator to refuse.
-fn query_as_json(entry: &Entry, query: &str) -> String {
+fn query_as_json(entry: &Entry, query: &str) -> Option<String> {
+    let decode = |text: &str| {
+        Some(percent_decode_str(&text.replace('+', " ")).decode_utf8().ok()?.into_owned())
+    };
     let keys = Keys::of(entry.input);
     let (mut members, mut lists) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-    for (key, value) in form_urlencoded::parse(query.as_bytes()) {
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let (key, value) = (decode(key)?, decode(value)?);
         let is_list =
             keys.field(&key).is_some_and(|field| matches!(field.shape.kind, Kind::List { .. }));
         if is_list && !value.is_empty() && !value.starts_with('[') {
@@ -118,5 +125,5 @@ fn query_as_json(entry: &Entry, query: &str) -> String {
         }
     }
     members.extend(lists.iter().map(|(key, items)| format!("{}:{}", json!(key), json!(items))));
-    format!("{{{}}}", members.join(","))
+    Some(format!("{{{}}}", members.join(",")))
 }

@@ -91,7 +91,7 @@ pub(crate) enum Detail {
     Argument(&'static str),
     RetryAfter(Duration),
     /// The scopes that would have let the call through.
-    Scopes(&'static [&'static str]),
+    Scopes(#[cfg_attr(not(feature = "oauth"), expect(dead_code))] &'static [&'static str]),
     #[cfg(feature = "oauth")]
     BadToken,
 }

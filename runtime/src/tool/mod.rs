@@ -12,6 +12,7 @@ pub(crate) mod context;
 pub(crate) mod definition;
 pub(crate) mod error;
 pub(crate) mod handle;
+#[allow(missing_docs, reason = "most of what is public here is for the macros")]
 pub(crate) mod info;
 mod output_schema;
 pub(crate) mod page;

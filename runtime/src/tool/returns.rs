@@ -38,7 +38,7 @@ impl Output {
 
     fn written(mut json: Vec<u8>, written: serde_json::Result<()>) -> Self {
         // A `RawValue` can bring line breaks, which would end a message on stdio or SSE.
-        if json.iter().fold(false, |found, byte| found || (*byte < b' ')) {
+        if json.iter().copied().min() < Some(b' ') {
             json.retain(|byte| *byte >= b' ');
         }
         written.map_or_else(Self::Unsendable, |()| Self::Json(json))

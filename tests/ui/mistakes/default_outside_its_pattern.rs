@@ -1,0 +1,7 @@
+/// Does it.
+#[toolcast::mcp_tool]
+async fn act(#[mcp(pattern = "^[a-z]+$", default = "A")] _code: String) {} // mistake
+
+fn main() {
+    let _ = toolcast::tools![act];
+}

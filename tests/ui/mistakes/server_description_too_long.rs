@@ -1,0 +1,3 @@
+fn main() {
+    let _ = toolcast::server_info!(name = "com.example/shop", description = "A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. A shop. "); // mistake
+}

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = toolcast::server_info!(name = "com.example/shop", description = "A shop.", version = "^1.2.0"); // mistake
+}
