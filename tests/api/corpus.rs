@@ -34,6 +34,7 @@ types! {
     }
 
     pub struct Scalars {
+        #[mcp(header = "Flag")]
         flag: bool,
         letter: char,
         #[mcp(range(min = -0.5, max = 2.5))]

@@ -1,0 +1,26 @@
+//! The server that the official conformance suite expects, written with the public macros alone.
+//!
+//! Run it as `cargo run --bin conformance -- 127.0.0.1:PORT`.
+
+mod asking;
+mod content;
+
+use toolcast::{BoxError, Server, server_info};
+
+#[tokio::main]
+async fn main() -> Result<(), BoxError> {
+    let info = server_info!(
+        name = "com.example/conformance",
+        description = "A fixture for the conformance suite."
+    );
+    let server = Server::builder(info)
+        .tools(content::all())
+        .tools(asking::all())
+        .strict_headers(true)
+        .build()?;
+    let address = std::env::args().nth(1).unwrap_or_else(|| "127.0.0.1:3000".into());
+    let listener = tokio::net::TcpListener::bind(address).await?;
+    println!("http://{}/api/mcp", listener.local_addr()?);
+    server.serve_on(listener, toolcast::shutdown_signal()).await;
+    Ok(())
+}
