@@ -1,1 +1,19 @@
 //! The manual's examples, as doctests.
+
+macro_rules! pages {
+    ($($name:ident: $file:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../docs/", $file))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    deployment: "deployment.md",
+    from_rmcp: "from-rmcp.md",
+    in_page: "in-page.md",
+    inputs: "inputs.md",
+    protocol: "protocol.md",
+    safety: "safety.md",
+    tools: "tools.md",
+}

@@ -250,6 +250,19 @@ async fn the_outcome_is_recorded_after_the_caller_has_gone() {
 }
 
 #[tokio::test]
+async fn a_call_that_a_busy_server_never_began_is_known_not_to_have_run() {
+    let (builder, till) = shop(0);
+    let client = builder.max_calls_in_flight(1).build().unwrap().client();
+    let mut payment = json!({ "note": "", "with": [], "pin": 1 });
+    payment["confirmationToken"] =
+        client.call("pay", &payment).await.unwrap()["confirmationToken"].take();
+    let mut blocking = Box::pin(client.call("buy", confirmed(&client, "tea").await));
+    assert!(futures_util::poll!(&mut blocking).is_pending() && till.runs.load(SeqCst) == 1);
+    refusal(client.call("pay", &payment).await, toolcast::ErrorCode::RateLimited);
+    assert_has(refusal(client.call("pay", &payment).await, ConfirmRequired), "nothing was done");
+}
+
+#[tokio::test]
 async fn the_default_summary_has_the_arguments_without_secrets() {
     let arguments = json!({ "note": "a\ntip: 0", "pin": 4711, "with": [{ "by": "Card", "holder": "guest", "number": "4111" }] });
     let asked = open_shop().0.call("pay", arguments).await.unwrap();

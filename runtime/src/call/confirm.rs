@@ -177,7 +177,7 @@ fn unavailable(cause: BoxError) -> ToolError {
 }
 
 impl Ticket {
-    fn settle(&self, outcome: RunOutcome) -> impl Future<Output = ()> + use<> {
+    pub fn settle(&self, outcome: RunOutcome) -> impl Future<Output = ()> + use<> {
         let (store, token) = (Arc::clone(&self.store), self.token);
         async move {
             if let Err(error) = store.settle(token, outcome).await {

@@ -24,6 +24,7 @@ use self::rate::{Limits, Peer};
 use self::report::Reporter;
 use self::rounds::{Answers, Rounds};
 use self::run::Runner;
+use self::store::RunOutcome;
 use crate::json::Json;
 use crate::shape::validate::{Options, validate};
 use crate::tool::ask::Capability;
@@ -152,6 +153,10 @@ impl Engine {
         match self.runner.run(job, &context, started).await {
             Ok(output) => Ok(Reply::Result(budget::enforce(output, &context)?)),
             Err(error) => {
+                // Only the runner says when to retry, and it does so without starting the job.
+                if let (Some(ticket), Detail::RetryAfter(_)) = (&ticket, error.detail()) {
+                    ticket.settle(RunOutcome::NotRun).await;
+                }
                 let carried = ticket.map(|ticket| ticket.renewed(&context, &rounds));
                 Err(rounds.stop(&context, error, carried))
             }

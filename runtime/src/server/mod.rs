@@ -55,11 +55,8 @@ impl Server {
     }
 
     /// Like [`Self::serve`], on your own listener and until `shutdown` ends.
-    pub async fn serve_on(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        let endpoint = Arc::clone(&self.0);
-        let respond = move |request, peer| Arc::clone(&endpoint).respond(request, Some(peer));
-        serve(listener, self.0.read_timeout, respond, shutdown).await;
-        self.drain().await;
+    pub async fn serve_on(&self, listener: TcpListener, shutdown: impl Future<Output = ()> + Send) {
+        self.serve_http(listener, None, Box::pin(shutdown)).await;
     }
 
     /// Like [`Self::serve_on`], for a whole app into which you have merged [`Self::router`].
@@ -69,21 +66,41 @@ impl Server {
         &self,
         listener: TcpListener,
         app: Router,
-        shutdown: impl Future<Output = ()>,
+        shutdown: impl Future<Output = ()> + Send,
     ) {
-        let app = app.with_state(());
-        let respond = move |mut request: Request<_>, peer: SocketAddr| {
-            request.extensions_mut().insert(ConnectInfo(peer));
-            Router::call(&mut app.clone(), request).map(|Ok(response)| response)
-        };
-        serve(listener, self.0.read_timeout, respond, shutdown).await;
-        self.drain().await;
+        self.serve_http(listener, Some(app), Box::pin(shutdown)).await;
+    }
+
+    // Boxed and not generic, so that hyper and the call path are compiled here, once, and not
+    // again with each edit of a user's crate.
+    fn serve_http<'a>(
+        &'a self,
+        listener: TcpListener,
+        app: Option<Router>,
+        shutdown: BoxFuture<'a, ()>,
+    ) -> BoxFuture<'a, ()> {
+        let (endpoint, patience) = (Arc::clone(&self.0), self.0.read_timeout);
+        Box::pin(async move {
+            if let Some(app) = app.map(|app| app.with_state(())) {
+                let respond = move |mut request: Request<_>, peer: SocketAddr| {
+                    request.extensions_mut().insert(ConnectInfo(peer));
+                    Router::call(&mut app.clone(), request).map(|Ok(response)| response)
+                };
+                serve(listener, patience, respond, shutdown).await;
+            } else {
+                let respond =
+                    move |request, peer| Arc::clone(&endpoint).respond(request, Some(peer));
+                serve(listener, patience, respond, shutdown).await;
+            }
+            self.drain().await;
+        })
     }
 
     /// Serves one client over stdin and stdout, until stdin closes. Log to stderr only.
-    pub async fn serve_stdio(&self) -> io::Result<()> {
-        let input = BufReader::with_capacity(1 << 16, tokio::io::stdin());
-        stdio::serve(&self.0.protocol, input, tokio::io::stdout()).await
+    pub fn serve_stdio(&self) -> impl Future<Output = io::Result<()>> + Send + use<> {
+        let (protocol, input) =
+            (Arc::clone(&self.0.protocol), BufReader::with_capacity(1 << 16, tokio::io::stdin()));
+        async move { stdio::serve(&protocol, input, tokio::io::stdout()).await }.boxed()
     }
 
     /// The server's routes, to merge into an axum app. It has no fallback.
@@ -159,7 +176,7 @@ where
     }
 }
 
-/// Not generic, so that the whole call path is compiled once, here, and not in each user's crate.
+/// Not generic, for the same reason as [`Server::serve_http`].
 fn respond_boxed(
     endpoint: Arc<Endpoint>,
     request: Request<Body>,
