@@ -26,6 +26,17 @@ pub(super) fn source() -> String {
 ///
 /// It is a one-line inline loader, so a browser without WebMCP downloads nothing. Under a strict
 /// Content-Security-Policy, allow it by [`Self::CSP_HASH`] or give it a [`nonce`](Self::nonce).
+///
+/// ```
+/// # use toolcast::{Server, server_info};
+/// # let server = Server::builder(server_info!(name = "com.example/shop", description = "A shop.")).build()?;
+/// let html = server.page_script().nonce("r4nd0m").only(["search"]).header("x-csrf", "<t>").to_string();
+/// assert!(html.starts_with(concat!(
+///     r#"<script data-toolcast="/api/mcp/webmcp.js" nonce="r4nd0m" data-tools="search" "#,
+///     r#"data-headers="{&quot;x-csrf&quot;:&quot;&lt;t&gt;&quot;}">"#,
+/// )));
+/// # Ok::<(), toolcast::BuildError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct PageScript {
     url: String,
@@ -37,8 +48,11 @@ pub struct PageScript {
 
 impl PageScript {
     /// The loader's source expression for `script-src`. It is the same for every page and setting.
-    pub const CSP_HASH: &str = "'sha256-duHhLNUyjKRmWuLDxrXTjkSabh49w3cAdzwdbQRV1QU='";
-    const LOADER: &str = "document.modelContext&&import(document.currentScript.dataset.toolcast)";
+    /// The script that it imports needs `'self'` beside it. With `'strict-dynamic'`, use a nonce.
+    pub const CSP_HASH: &str = "'sha256-djXhl82iza1gm7q3cb2UnHPOjMFj3RB3XfRO5vRNa64='";
+    /// Markup such as `<img name="currentScript">` must not be able to choose what is imported.
+    const LOADER: &str = "document.modelContext&&document.currentScript instanceof HTMLScriptElement\
+        &&import(document.currentScript.dataset.toolcast)";
 
     pub(crate) fn new(url: String) -> Self {
         Self { url, nonce: None, origin_trial: None, tools: None, headers: serde_json::Map::new() }

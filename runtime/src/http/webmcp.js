@@ -4,8 +4,8 @@
 /**
  * @typedef {{ name: string, title?: string, description: string, inputSchema?: object,
  *   annotations?: object, execute?: (input: any, options?: { signal?: AbortSignal }) => unknown }} Tool
- * @typedef {{ registerTool(tool: Tool, options: { signal: AbortSignal }): Promise<void> }} ModelContext
- * @typedef {object} Settings What a page may set on `window.toolcast`, before or after this runs.
+ * @typedef {EventTarget & { registerTool(tool: Tool, options: { signal: AbortSignal }): Promise<void> }} ModelContext
+ * @typedef {object} Settings What a page may put into `window.toolcast`, before or after this runs.
  * @property {string[]} [tools] The only tools of the server to register.
  * @property {Record<string, string> | (() => Record<string, string>)} [headers]
  * @property {Tool[]} [localTools] Tools that run in the page.
@@ -13,8 +13,10 @@
  */
 
 (() => {
+  // A module has no current script, and markup can put a named element in the place of one.
+  const current = document.currentScript;
   const script = /** @type {HTMLScriptElement} */ (
-    document.currentScript ?? document.querySelector("script[data-toolcast]")
+    current instanceof HTMLScriptElement ? current : document.querySelector('script[data-toolcast],script[src$="/webmcp.js"]')
   );
   const { dataset } = script;
   if (dataset.originTrial) {
@@ -28,15 +30,21 @@
   const settings = page.toolcast && !(page.toolcast instanceof Node) ? page.toolcast : (page.toolcast = {});
   if (settings.refresh) return;
 
-  const endpoint = new URL(".", script.src || new URL(dataset.toolcast ?? "", document.baseURI)).href.slice(0, -1);
+  const endpoint = (dataset.toolcast ?? script.src).replace(/\/[^/]*$/, "");
   /** @type {Map<string, { json: string, stop: AbortController }>} */
   const registered = new Map();
   /** @type {Tool[]} */
   let listed = [];
-  let latest = 0;
+  let asked = 0;
+  let answered = 0;
+  let formsSeen = "";
 
   /** @param {string} text */
   const failure = (text) => ({ isError: true, content: [{ type: "text", text }] });
+  /** @param {string} why */
+  const unanswered = (why) => failure(`UPSTREAM_UNAVAILABLE: ${why} A change may still have been made; check before retrying.`);
+  /** @param {any} result */
+  const signedOut = (result) => result.isError && result.content[0].text.startsWith("UNAUTHENTICATED");
 
   /**
    * @param {string} method
@@ -59,13 +67,15 @@
       body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
     });
     const { result, error } = await response.json().catch(() => ({}));
-    if (result) return result;
-    // Something between the page and the server may have answered in its place.
+    if (result?.content ?? result?.tools) return result;
+    if (error?.data?.code) return failure(error.message);
+    // The transport refused, or something between the page and the server answered in its place.
     const { status } = response;
-    const known = { 200: "NOT_FOUND", 400: "INVALID_INPUT", 401: "UNAUTHENTICATED", 403: "FORBIDDEN", 413: "INVALID_INPUT", 429: "RATE_LIMITED" };
-    const code = (error || status > 200) && /** @type {Record<number, string>} */ (known)[status];
     const message = error?.message ?? `The server answered ${status}.`;
-    return failure(error?.data?.code ? message : `${code || "UPSTREAM_UNAVAILABLE"}: ${message}`);
+    /** @type {Record<number, string>} */
+    const codes = { 400: "INVALID_INPUT", 401: "UNAUTHENTICATED", 403: "FORBIDDEN", 413: "INVALID_INPUT", 429: "RATE_LIMITED" };
+    const code = codes[status] ?? (error?.code === -32602 && "NOT_FOUND");
+    return code ? failure(`${code}: ${message}`) : unanswered(message);
   };
 
   /**
@@ -75,13 +85,12 @@
   const proxy = (tool) => ({
     ...tool,
     async execute(input, options) {
-      const result = await send("tools/call", { name: tool.name, arguments: input }, options?.signal).catch(() =>
-        failure("UPSTREAM_UNAVAILABLE: No answer came. A change may still have been made; check before retrying."),
-      );
+      const call = send("tools/call", { name: tool.name, arguments: input }, options?.signal);
+      const result = await call.catch(() => unanswered("No answer came."));
+      // Not awaited: the result is on its way to the agent before the tool is unregistered.
+      if (signedOut(result)) refresh();
       const { isError, content, structuredContent } = result;
-      if (!isError) return structuredContent ?? { content };
-      if (content[0].text.startsWith("UNAUTHENTICATED")) refresh();
-      return failure(content[0].text);
+      return isError ? failure(content[0].text) : (structuredContent ?? { content });
     },
   });
 
@@ -94,7 +103,8 @@
     ...tool,
     async execute(input, options) {
       try {
-        const value = await tool.execute?.(input, options);
+        // Looked up now, since a new function alone causes no new registration.
+        const value = await settings.localTools?.findLast(({ name }) => name === tool.name)?.execute?.(input, options);
         return value === "" ? "Done." : (value ?? "Done.");
       } catch (error) {
         return failure(`INTERNAL: ${/** @type {Error} */ (error)?.message ?? error}`);
@@ -102,44 +112,60 @@
     },
   });
 
+  const forms = () =>
+    [...document.querySelectorAll("form[toolname][tooldescription]")].map((form) => form.getAttribute("toolname") ?? "");
+
   // Registers only what differs. A form's name is its own, and a local tool hides the server's.
   const sync = () => {
     const pinned = settings.tools ?? dataset.tools?.split(/[\s,]+/);
     const remote = listed.filter((tool) => pinned?.includes(tool.name) ?? true).map(proxy);
     const wanted = new Map([...remote, ...(settings.localTools ?? []).map(local)].map((tool) => [tool.name, tool]));
-    for (const form of document.querySelectorAll("form[toolname]")) wanted.delete(form.getAttribute("toolname") ?? "");
+    for (const name of forms()) wanted.delete(name);
+    formsSeen = `${forms()}`;
     for (const [name, { json, stop }] of registered) {
       if (json === JSON.stringify(wanted.get(name))) continue;
       stop.abort();
       registered.delete(name);
     }
-    const added = [...wanted].filter(([name]) => !registered.has(name));
-    return Promise.allSettled(
-      added.map(async ([name, tool]) => {
+    return Promise.all(
+      [...wanted].map(async ([name, tool]) => {
+        if (registered.has(name)) return;
         const stop = new AbortController();
         registered.set(name, { json: JSON.stringify(tool), stop });
-        await context.registerTool(tool, { signal: stop.signal });
+        try {
+          await context.registerTool(tool, { signal: stop.signal });
+        } catch (error) {
+          if (stop.signal.aborted) return;
+          // It is tried again when the page's tools next change, which may have freed the name.
+          registered.delete(name);
+          console.warn(name, error);
+        }
       }),
     );
   };
 
-  // A list that fails to come leaves the tools as they are, and only the newest list counts.
+  // A list that fails to come leaves the tools as they are, and an overtaken one does not count.
   const refresh = async () => {
-    const turn = ++latest;
-    const { tools } = await send("tools/list", {}).catch(() => ({}));
-    if (tools && turn === latest) listed = tools;
+    const turn = ++asked;
+    const result = await send("tools/list", {}).catch(() => ({}));
+    if (turn > answered && (result.tools || signedOut(result))) [answered, listed] = [turn, result.tools ?? []];
     await sync();
   };
   settings.refresh = refresh;
 
-  const start = () =>
-    requestIdleCallback(
-      () => {
-        refresh();
-        document.addEventListener("visibilitychange", () => document.hidden || refresh());
-      },
-      { timeout: 2000 },
-    );
+  // The browser registers a new form once, in a later task, so its name must be free by then.
+  new MutationObserver(() => formsSeen === `${forms()}` || sync()).observe(document, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["toolname", "tooldescription"],
+  });
+  context.addEventListener?.("toolchange", sync);
+
+  const start = () => {
+    requestIdleCallback(refresh, { timeout: 2000 });
+    // This also fires when the page returns from the back/forward cache.
+    document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  };
   if (document.readyState === "complete") start();
   else addEventListener("load", start);
 })();
