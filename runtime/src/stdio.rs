@@ -15,7 +15,6 @@ use crate::call::rate::Peer;
 use crate::protocol::connection::Connection;
 use crate::protocol::error::RpcError;
 use crate::protocol::{Carrier, Exchange, Protocol, progress_notification};
-use crate::tool::caller::Visit;
 use crate::tool::progress;
 
 /// With this many requests unanswered, reading waits.
@@ -90,7 +89,7 @@ async fn answer(
 ) {
     let (reports, mut received) = protocol.engine.reports_progress.then(progress::channel).unzip();
     let carrier = Carrier::Stream(&connection);
-    let exchange = Exchange { visit: Visit::default(), peer: Peer::Local, carrier, reports };
+    let exchange = Exchange { visit: Box::default(), peer: Peer::Local, carrier, reports };
     let mut handling = std::pin::pin!(protocol.handle(&line, exchange));
     let response = loop {
         tokio::select! {

@@ -130,6 +130,22 @@ async fn the_host_names_the_caller_by_hook_or_by_extension() {
 }
 
 #[tokio::test]
+async fn a_principal_parameter_needs_a_sign_in_and_says_where() {
+    /// Names the person.
+    #[mcp_tool]
+    async fn name(person: Principal, again: Option<Principal>) -> String {
+        format!("{} {}", person.id(), again.is_some())
+    }
+    let client =
+        builder(tools![name]).sign_in_url("https://shop.example/login").build().unwrap().client();
+    assert_has(
+        refusal(client.call("name", ()).await, Unauthenticated),
+        "sign in at https://shop.example/login,",
+    );
+    assert_eq!(client.signed_in(Principal::new("one")).call("name", ()).await.unwrap(), "one true");
+}
+
+#[tokio::test]
 async fn tools_read_extensions_and_headers() {
     /// Reads its context.
     #[mcp_tool]

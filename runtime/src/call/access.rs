@@ -48,11 +48,7 @@ pub(crate) fn admit(access: &Access, caller: &Caller) -> Result<(), ToolError> {
     }
     let scopes = Detail::Scopes(access.scopes);
     Err(match caller.principal() {
-        None => ToolError::unauthenticated(format!(
-            "This needs a signed-in person. Ask them to sign in at {}, then try again.",
-            caller.provided().host
-        ))
-        .with_detail(scopes),
+        None => caller.must_sign_in().with_detail(scopes),
         Some(_) if has_standing => {
             ToolError::forbidden("This account may not use this. Tell the person so.")
         }

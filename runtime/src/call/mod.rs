@@ -100,17 +100,17 @@ impl Engine {
         call.caller.tool = entry.spec.name;
         // Reports when it is dropped, so a call that the client abandons is reported too.
         let mut record = report::Pending::new(self.reporter.as_ref(), &call, started);
-        let attempt = AssertUnwindSafe(self.attempt(call, started)).catch_unwind();
+        let attempt = AssertUnwindSafe(self.attempt(&call, started)).catch_unwind();
         let ending = attempt.instrument(record.span.clone()).await;
         let ending = ending.unwrap_or_else(|panic| Err(run::panicked(&*panic, false).into()));
         record.end(&ending);
         ending
     }
 
-    async fn attempt(&self, call: Call<'_>, started: Instant) -> Result<Reply, Stop> {
+    async fn attempt(&self, call: &Call<'_>, started: Instant) -> Result<Reply, Stop> {
         let Call { entry, caller, progress, .. } = call;
-        access::admit(&entry.spec.access, &caller)?;
-        self.limits.take(entry, &caller, call.peer).await?;
+        access::admit(&entry.spec.access, caller)?;
+        self.limits.take(entry, caller, call.peer).await?;
 
         let options =
             Options { lenient: self.lenient || call.textual, ignored_keys: &self.ignored_keys };
@@ -119,7 +119,7 @@ impl Engine {
             let detail = faults.argument.map_or(Detail::None, Detail::Argument);
             ToolError::invalid_input(report).with_detail(detail)
         })?;
-        let context = Context::new(entry, valid.root(), caller, progress);
+        let context = Context::new(entry, valid.root(), caller.clone(), progress.clone());
 
         if entry.asks || entry.spec.hints.consequential {
             // Boxed, so that the calls which need neither stay small.

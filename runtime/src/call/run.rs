@@ -67,9 +67,7 @@ impl Runner {
         })?;
         let mut running = Running { unfinished: Some((job, permit)), context, writes };
         // Most calls end at once, and then need no timer.
-        if let Poll::Ready(result) =
-            std::future::poll_fn(|task| Poll::Ready(running.poll_unpin(task))).await
-        {
+        if let Some(result) = (&mut running).now_or_never() {
             return result;
         }
         timeout_at(started + self.deadline, running).await.unwrap_or_else(|_| {

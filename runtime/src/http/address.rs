@@ -5,7 +5,7 @@ use std::sync::Once;
 
 use axum::extract::ConnectInfo;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName, header};
+use http::{HeaderMap, HeaderName};
 use ipnet::IpNet;
 
 use super::origin;
@@ -100,13 +100,10 @@ pub(super) fn hops<'a>(
 
 /// Without this, a local proxy that names no client would make the whole world a loopback caller.
 fn looks_proxied(parts: &Parts) -> bool {
-    static SIGNS: [HeaderName; 4] = [
-        header::FORWARDED,
-        header::VIA,
-        HeaderName::from_static("x-real-ip"),
-        HeaderName::from_static(FORWARDED_FOR),
-    ];
-    SIGNS.iter().any(|sign| parts.headers.contains_key(sign))
+    let is_sign = |name: &HeaderName| {
+        matches!(name.as_str(), "forwarded" | "via" | "x-real-ip" | FORWARDED_FOR)
+    };
+    parts.headers.keys().any(is_sign)
         || origin::host(parts).is_some_and(|host| !origin::is_loopback(host))
 }
 

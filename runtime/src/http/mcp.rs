@@ -7,13 +7,11 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
-use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, header};
 use tokio::sync::mpsc;
 
 use super::respond::{self, Refusal};
-use super::{Endpoint, RequestBody, Response, body};
-use crate::call::rate::Peer;
+use super::{Admitted, Endpoint, RequestBody, Response, body};
 use crate::protocol::{self, Carrier, Exchange, progress_notification};
 use crate::tool::caller::Surface;
 use crate::tool::progress::{self, Report};
@@ -23,20 +21,19 @@ const EVENT_STREAM: &str = "text/event-stream";
 impl Endpoint {
     pub(super) async fn mcp(
         &self,
-        parts: Parts,
+        request: Admitted,
         body: impl RequestBody,
-        peer: Peer,
     ) -> Result<Response, Refusal> {
-        if parts.method != Method::POST {
+        let Admitted { method, peer, mut visit } = request;
+        if method != Method::POST {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
-        body::require_json(&parts.headers)?;
+        body::require_json(&visit.headers)?;
         let message =
             body::read(body, self.protocol.settings.max_message_bytes, self.read_timeout).await?;
-        let visit = match self.visit(parts).await {
-            Ok(visit) => visit,
-            Err(error) => return Ok(self.reply(Self::unidentified(error), Surface::Remote)),
-        };
+        if let Err(error) = self.identify(&mut visit).await {
+            return Ok(self.reply(Self::unidentified(error), Surface::Remote));
+        }
         let surface = visit.surface;
         let streams = self.protocol.engine.reports_progress && accepts_stream(&visit.headers);
         let mut exchange = Exchange { visit, peer, carrier: Carrier::Http, reports: None };

@@ -28,12 +28,13 @@ use axum::body::Body;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName, Request, StatusCode};
+use http::{HeaderMap, HeaderName, Method, Request, StatusCode, Uri};
 
 use self::address::Proxies;
 pub(crate) use self::body::RequestBody;
 pub(crate) use self::card::Documents;
-use self::origin::Origins;
+use self::origin::{Cors, Origins};
+use self::respond::Refusal;
 use self::route::{Route, Routes};
 use crate::call::rate::Peer;
 use crate::protocol::error::{RpcError, status_of};
@@ -67,78 +68,84 @@ pub(crate) struct Endpoint {
     pub guard: Option<signature::Guard>,
 }
 
+/// A request that is to run something, and may. It is small, since each `await` carries it.
+struct Admitted {
+    method: Method,
+    peer: Peer,
+    visit: Box<Visit>,
+}
+
 impl Endpoint {
-    pub async fn respond(
+    pub fn respond<B: RequestBody>(
         self: Arc<Self>,
-        request: Request<impl RequestBody>,
+        request: Request<B>,
         socket: Option<SocketAddr>,
-    ) -> Response {
+    ) -> impl Future<Output = Response> + use<B> {
         let (parts, body) = request.into_parts();
-        let Some((route, internal)) = self.routes.find(parts.uri.path()) else {
-            return respond::not_found();
-        };
-        let relayed = match self.through_relay(route, internal, &parts) {
-            Ok(relayed) => relayed,
-            Err(refusal) => return respond::error(refusal),
-        };
-        if let Err(refusal) = self.origins.check_host(&parts) {
-            return respond::error(refusal);
+        let admitted = self.admit(parts, socket);
+        async move {
+            let (answered, cors) = match admitted {
+                Ok((request, None, cors)) => (self.mcp(request, body).await, cors),
+                Ok((request, Some(uri), cors)) => {
+                    (Box::pin(self.plain(request, uri, body)).await, cors)
+                }
+                Err(response) => return *response,
+            };
+            cors.apply(answered.unwrap_or_else(|refusal| *refusal))
         }
-        let cors = match route {
-            Route::Mcp | Route::Tool => self.origins.check_origin(&parts),
-            Route::Document(document) => return self.document(document, &parts),
-        };
-        let cors = match cors {
-            Ok(cors) => cors,
-            Err(refusal) => return respond::error(refusal),
-        };
-        let peer = relayed.unwrap_or_else(|| self.proxies.peer(socket, &parts));
-        let answered = match route {
-            _ if parts.method == http::Method::OPTIONS => {
-                Ok(origin::preflight(&parts.headers, route))
-            }
-            Route::Tool => Box::pin(self.plain(parts, body, peer)).await,
-            _ => self.mcp(parts, body, peer).await,
-        };
-        cors.apply(answered.unwrap_or_else(|refusal| *refusal))
     }
 
-    /// The client behind a signed request. With the relay's guard on, others may be refused.
-    #[cfg(feature = "relay")]
-    fn through_relay(
+    /// Answers whatever the head alone settles. A plain route also needs its URI.
+    fn admit(
         &self,
-        route: Route,
-        internal: bool,
-        parts: &Parts,
-    ) -> Result<Option<Peer>, RpcError> {
-        self.guard.as_ref().map_or(Ok(None), |guard| guard.admit(route, internal, &parts.headers))
-    }
-
-    #[cfg(not(feature = "relay"))]
-    #[expect(clippy::unused_self, clippy::unnecessary_wraps, reason = "it stands in for the guard")]
-    fn through_relay(&self, _: Route, _: bool, _: &Parts) -> Result<Option<Peer>, RpcError> {
-        Ok(None)
-    }
-
-    /// Finds out who is calling.
-    async fn visit(&self, parts: Parts) -> Result<Visit, ToolError> {
-        let Parts { headers, extensions, .. } = parts;
+        parts: Parts,
+        socket: Option<SocketAddr>,
+    ) -> Result<(Admitted, Option<Box<Uri>>, Cors), Refusal> {
+        let (route, internal) =
+            self.routes.find(parts.uri.path()).ok_or_else(respond::not_found)?;
+        let relayed: Option<Peer> = std::cfg_select! {
+            feature = "relay" => self.guard.as_ref().map_or(Ok(None), |guard| guard.admit(route, internal, &parts.headers))?,
+            _ => None.filter(|_| internal),
+        };
+        self.origins.check_host(&parts)?;
+        if let Route::Document(document) = route {
+            return Err(self.document(document, &parts).into());
+        }
+        let cors = self.origins.check_origin(&parts)?;
+        match parts.method {
+            Method::OPTIONS => {
+                return Err(cors.apply(origin::preflight(&parts.headers, route)).into());
+            }
+            Method::GET | Method::HEAD if route == Route::Tool => {
+                self.origins.check_host_of_get(&parts)?;
+            }
+            _ => {}
+        }
+        let peer = relayed.unwrap_or_else(|| self.proxies.peer(socket, &parts));
+        let Parts { method, uri, headers, extensions, .. } = parts;
         #[cfg(feature = "relay")]
         let headers = signature::Guard::conceal(self.guard.as_ref(), headers);
-        let mut principal = extensions.get::<Principal>().cloned();
-        #[cfg(feature = "oauth")]
-        if let Some(oauth) = &self.oauth {
-            principal = Box::pin(oauth.principal(&headers)).await?.or(principal);
-        }
-        if let (None, Some(authenticate)) = (&principal, &self.authenticate) {
-            let hook =
-                AssertUnwindSafe(async { authenticate(headers.clone()).await }).catch_unwind();
-            let found = hook.await.unwrap_or_else(|_| Err("the authenticate hook panicked".into()));
-            principal = found.inspect_err(|error| error.log("authenticate"))?;
-        }
         let in_page = headers.get(&SURFACE).is_some_and(|surface| surface == "page");
         let surface = if in_page { Surface::InPage } else { Surface::Remote };
-        Ok(Visit { principal, surface, headers, extensions, client_name: None })
+        let principal = extensions.get::<Principal>().cloned();
+        let visit = Box::new(Visit { principal, surface, headers, extensions, client_name: None });
+        Ok((Admitted { method, peer, visit }, (route == Route::Tool).then(|| uri.into()), cors))
+    }
+
+    /// Finds out who is calling: by a bearer token, else by the host's middleware, else by its hook.
+    async fn identify(&self, visit: &mut Visit) -> Result<(), ToolError> {
+        #[cfg(feature = "oauth")]
+        if let Some(oauth) = &self.oauth {
+            visit.principal =
+                Box::pin(oauth.principal(&visit.headers)).await?.or(visit.principal.take());
+        }
+        if let (None, Some(authenticate)) = (&visit.principal, &self.authenticate) {
+            let hook = AssertUnwindSafe(async { authenticate(visit.headers.clone()).await })
+                .catch_unwind();
+            let found = hook.await.unwrap_or_else(|_| Err("the authenticate hook panicked".into()));
+            visit.principal = found.inspect_err(|error| error.log("authenticate"))?;
+        }
+        Ok(())
     }
 
     /// The refusal of credentials that could not be checked, or did not hold.
@@ -148,6 +155,7 @@ impl Endpoint {
     }
 
     /// Says in the status and headers why the call path refused.
+    #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self))]
     fn explain(
         &self,
         response: &mut Response,

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use http::request::Parts;
-use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::respond::{self, JSON, Refusal, Tagged};
-use super::{Endpoint, RequestBody, Response, body};
-use crate::call::rate::Peer;
+use super::{Admitted, Endpoint, RequestBody, Response, body};
 use crate::call::{Call, Reply, Stop};
 use crate::json::{self, Json};
 use crate::protocol::content;
@@ -26,23 +24,22 @@ use crate::tool::returns::Output;
 impl Endpoint {
     pub(super) async fn plain(
         &self,
-        parts: Parts,
+        request: Admitted,
+        uri: Box<Uri>,
         body: impl RequestBody,
-        peer: Peer,
     ) -> Result<Response, Refusal> {
-        let (uri, settings, engine) =
-            (parts.uri.clone(), &self.protocol.settings, &self.protocol.engine);
-        let posted = match parts.method {
+        let Admitted { method, peer, mut visit } = request;
+        let (settings, engine) = (&self.protocol.settings, &self.protocol.engine);
+        let posted = match method {
             Method::POST => {
-                body::require_json(&parts.headers)?;
+                body::require_json(&visit.headers)?;
                 Some(body::read(body, settings.max_message_bytes, self.read_timeout).await?)
             }
-            Method::GET | Method::HEAD => self.origins.check_host_of_get(&parts).map(|()| None)?,
+            Method::GET | Method::HEAD => None,
             _ => return Ok(respond::method_not_allowed("GET, POST, OPTIONS")),
         };
-        let visit =
-            self.visit(parts).await.map_err(|error| self.failure(&error, Surface::Remote))?;
-        let caller = Caller::new(visit, &engine.provided);
+        self.identify(&mut visit).await.map_err(|error| self.failure(&error, Surface::Remote))?;
+        let caller = Caller::new(*visit, &engine.provided);
         let fail = |error| Box::new(self.failure(&error, caller.surface()));
         let name = uri.path().rsplit('/').next().unwrap_or_default();
         let entry =

@@ -13,7 +13,7 @@ use crate::protocol::error::RpcError;
 
 pub(super) const JSON: &str = "application/json";
 
-/// A reply that ends a request early. It is boxed to keep results small.
+/// A reply that ends a request early, mostly a refusal. It is boxed to keep results small.
 pub(super) type Refusal = Box<Response>;
 
 impl From<RpcError> for Refusal {

@@ -27,7 +27,8 @@ pub(crate) fn parse(bytes: &[u8], max_depth: usize) -> Result<Tape<'_>, ParseErr
     // RFC 8259 lets a parser ignore a byte order mark, which files saved on Windows often have.
     let mut source = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     source.disable_recursion_limit();
-    let mut tape = Tape(Vec::with_capacity((text.len() / 8).clamp(16, 4096)));
+    let mut tape =
+        Tape(Vec::with_capacity(if text.len() < 512 { 40 } else { text.len().min(1 << 16) / 8 }));
     let parsed = Writer { tape: &mut tape, depth_left: max_depth }.deserialize(&mut source);
     match parsed.and_then(|()| source.end()) {
         Ok(()) => Ok(tape),

@@ -26,8 +26,8 @@ pub(super) fn is_offered(entry: &Entry) -> bool {
 }
 
 impl Protocol {
-    pub(super) async fn complete(&self, request: Request<'_>) -> Result<Response, RpcError> {
-        let entry = self.referenced(object(request.params, "ref")?, &request)?;
+    pub(super) async fn complete(&self, request: &Request<'_>) -> Result<Response, RpcError> {
+        let entry = self.referenced(object(request.params, "ref")?, request)?;
         access::admit(&entry.spec.access, &request.caller)?;
         let argument = object(request.params, "argument")?;
         let (name, typed) = (string(argument, "name")?, string(argument, "value")?);

@@ -25,7 +25,7 @@ use crate::tool::template;
 pub(crate) const CODE_KEY: &str = "dev.toolcast/code";
 
 impl Protocol {
-    pub(super) async fn call_tool(&self, request: Request<'_>) -> Result<Response, RpcError> {
+    pub(super) async fn call_tool(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let name = string(request.params, "name")?;
         let entry = self
             .engine
@@ -38,10 +38,10 @@ impl Protocol {
         }
         match self.engine.call(request.call(entry, arguments, false)?).await {
             Ok(Reply::Result(Output::Json(json))) => {
-                Ok(self.structured(&request, &json, entry.text_budget))
+                Ok(self.structured(request, &json, entry.text_budget))
             }
             Ok(Reply::Confirm(json)) => {
-                Ok(self.structured(&request, &json, entry.budget.min(CEILING)))
+                Ok(self.structured(request, &json, entry.budget.min(CEILING)))
             }
             Ok(Reply::Result(Output::Text(text))) => {
                 Ok(request.reply.write(text.len() + 64, |out| put_text(out, &text)))
@@ -71,7 +71,7 @@ impl Protocol {
         })
     }
 
-    pub(super) async fn get_prompt(&self, request: Request<'_>) -> Result<Response, RpcError> {
+    pub(super) async fn get_prompt(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let name = string(request.params, "name")?;
         let entry = self
             .engine
@@ -89,7 +89,7 @@ impl Protocol {
         Ok(request.reply.object(&json!({ "description": entry.description, "messages": messages })))
     }
 
-    pub(super) async fn read_resource(&self, request: Request<'_>) -> Result<Response, RpcError> {
+    pub(super) async fn read_resource(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let uri = string(request.params, "uri")?;
         let not_found = |message| RpcError::resource_not_found(uri, message, request.version);
         let entries = self.engine.catalog.entries.iter();

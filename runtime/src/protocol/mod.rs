@@ -48,7 +48,7 @@ pub(crate) struct Settings {
 
 /// What a surface knows of a message beside its bytes.
 pub(crate) struct Exchange<'a> {
-    pub visit: Visit,
+    pub visit: Box<Visit>,
     pub peer: Peer,
     pub carrier: Carrier<'a>,
     /// Where progress reports go, if the surface can deliver them.
@@ -105,22 +105,22 @@ impl Protocol {
             Ok(envelope) => envelope,
             Err(error) => return error.into_response(Envelope::id_of(tape.root())),
         };
-        let (id, carrier) = (envelope.id, exchange.carrier);
-        let answered = match (self.accept(&envelope, exchange), id, carrier) {
-            (Err(error), ..) => Err(error),
-            (Ok(_), None, _) => {
-                if let (Carrier::Stream(connection), "notifications/cancelled") =
-                    (carrier, envelope.method)
-                {
-                    connection.cancel(envelope.params.get("requestId"));
-                }
-                return Response::SILENT;
+        let (Envelope { id, method, params, .. }, carrier) = (envelope, exchange.carrier);
+        let request = match self.accept(&envelope, exchange) {
+            Ok(request) => request,
+            Err(error) => return error.into_response(id),
+        };
+        let answered = match (id, carrier) {
+            (None, Carrier::Stream(connection)) if method == "notifications/cancelled" => {
+                connection.cancel(params.get("requestId"));
+                Ok(Response::SILENT)
             }
-            (Ok(request), Some(id), Carrier::Stream(connection)) => {
-                let answer = Box::pin(self.answer(envelope.method, request));
+            (None, _) => Ok(Response::SILENT),
+            (Some(id), Carrier::Stream(connection)) => {
+                let answer = Box::pin(self.answer(method, &request));
                 connection.until_cancelled(id, answer).await.unwrap_or(Ok(Response::SILENT))
             }
-            (Ok(request), Some(_), _) => self.answer(envelope.method, request).await,
+            (Some(_), _) => self.answer(method, &request).await,
         };
         answered.unwrap_or_else(|error| error.into_response(id))
     }
@@ -145,7 +145,7 @@ impl Protocol {
         let client = envelope.meta.get("io.modelcontextprotocol/clientInfo");
         visit.client_name = client.and_then(envelope::client_name).or(known_name);
         let Envelope { id, params, meta, .. } = *envelope;
-        let caller = Caller::new(visit, &self.engine.provided);
+        let caller = Caller::new(*visit, &self.engine.provided);
         let reply = Replier::new(id.unwrap_or(Json::NULL), version, &self.listings.server_meta);
         Ok(Request { params, meta, version, caller, peer, carrier, reports, reply })
     }
@@ -154,18 +154,18 @@ impl Protocol {
         self.settings.strict_headers && version.is_modern()
     }
 
-    async fn answer(&self, method: &str, request: Request<'_>) -> Result<Response, RpcError> {
+    async fn answer(&self, method: &str, request: &Request<'_>) -> Result<Response, RpcError> {
         let (serves, legacy) = (&self.listings.serves, !request.version.is_modern());
         match method {
             "tools/call" if serves.tools => self.call_tool(request).await,
-            "tools/list" if serves.tools => self.list("tools", &request),
-            "server/discover" => Ok(self.discover(&request)),
-            "initialize" if legacy => Ok(self.initialize(&request)),
+            "tools/list" if serves.tools => self.list("tools", request),
+            "server/discover" => Ok(self.discover(request)),
+            "initialize" if legacy => Ok(self.initialize(request)),
             "ping" if legacy => Ok(request.reply.members(b"")),
-            "prompts/list" if serves.prompts => self.list("prompts", &request),
-            "resources/list" if serves.resources => self.list("resources", &request),
+            "prompts/list" if serves.prompts => self.list("prompts", request),
+            "resources/list" if serves.resources => self.list("resources", request),
             "resources/templates/list" if serves.resources => {
-                self.list("resourceTemplates", &request)
+                self.list("resourceTemplates", request)
             }
             // Boxed, so that their size is not a cost of every tool call.
             "prompts/get" if serves.prompts => Box::pin(self.get_prompt(request)).await,

@@ -43,6 +43,7 @@ pub struct ServerBuilder {
     protocol: Settings,
     path: String,
     base_url: Option<String>,
+    sign_in_url: Option<String>,
     allowed_origins: Vec<String>,
     well_known: bool,
     plain_routes: bool,
@@ -90,6 +91,7 @@ impl ServerBuilder {
             },
             path: "/api/mcp".into(),
             base_url: None,
+            sign_in_url: None,
             allowed_origins: Vec::new(),
             well_known: true,
             plain_routes: false,
@@ -225,6 +227,11 @@ impl ServerBuilder {
         Self { authenticate: Some(Box::new(move |headers| Box::pin(hook(headers)))), ..self }
     }
 
+    /// Where an anonymous caller is told to send the person. Default: [`Self::base_url`].
+    pub fn sign_in_url(self, url: impl Into<String>) -> Self {
+        Self { sign_in_url: Some(url.into()), ..self }
+    }
+
     /// Accepts OAuth access tokens, and challenges clients to get one. It needs [`Self::base_url`].
     #[cfg(feature = "oauth")]
     pub fn oauth(self, oauth: crate::OAuth) -> Self {
@@ -326,7 +333,9 @@ impl ServerBuilder {
         let catalog = Catalog::new(self.registry, self.budget)?;
         let origins = Origins::new(self.base_url.as_deref(), &self.allowed_origins)?;
         let host = origins.base.as_ref().map_or("localhost", |site| &site.host).into();
-        let provided = Provided { state: self.state, sealer: sealer(self.secret)?, host };
+        let sign_in_url = self.sign_in_url.or(self.base_url);
+        let provided =
+            Provided { state: self.state, sealer: sealer(self.secret)?, host, sign_in_url };
         require_state(&catalog, &provided)?;
         #[cfg(feature = "relay")]
         let guard = self.transport.map(|transport| transport.guard()).transpose()?;

@@ -92,6 +92,7 @@ impl Faults {
         let problem = problem();
         let (path, problem) = (Clipped(path, MAX_PATH), Clipped(&problem, MAX_LINE));
         let before = self.lines.len();
+        self.lines.reserve(128);
         let _ = write!(self.lines, "\n- {path}: {problem}");
         if self.lines.len() > MAX_REPORT {
             self.lines.truncate(before);
@@ -104,7 +105,8 @@ impl Faults {
     pub fn report(&self, then: impl Display) -> String {
         let Self { count, lines, .. } = self;
         let (problems, them) = if *count == 1 { ("problem", "it") } else { ("problems", "them") };
-        let mut report = format!("{count} {problems}. Fix {them} and {then}.{lines}");
+        let mut report = String::with_capacity(lines.len() + 128);
+        let _ = write!(report, "{count} {problems}. Fix {them} and {then}.{lines}");
         if self.listed < *count {
             let _ = write!(report, "\n- and {} more", count - self.listed);
         }
@@ -116,7 +118,8 @@ impl Faults {
 pub(super) fn mismatch(shape: &Shape, json: Json<'_>, secret: bool) -> String {
     // A container sent as a string would show the secrets inside it.
     let secret = secret || shape.holds.any(Holds::SECRET.and(Holds::LINK));
-    let mut out = format!("expected {}, got ", expectation(shape, Some(json)));
+    let mut out = String::with_capacity(128);
+    out.extend(["expected ", &expectation(shape, Some(json)), ", got "]);
     let _ = match json.node() {
         Node::Null => write!(out, "null"),
         Node::Array(extent) => write!(out, "an array of {}", Count(extent.len, "item")),

@@ -218,7 +218,7 @@ impl Length {
     }
 }
 
-#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "checked by the guard")]
+#[expect(clippy::cast_sign_loss, reason = "checked by the guard")]
 const fn count(limit: Option<Number>, otherwise: usize) -> Result<usize, Mistake> {
     match limit {
         None => Ok(otherwise),

@@ -156,7 +156,7 @@ impl Client {
 
     async fn send(&self, message: Vec<u8>) -> Value {
         let exchange = Exchange {
-            visit: self.visit.clone(),
+            visit: Box::new(self.visit.clone()),
             peer: Peer::Local,
             carrier: Carrier::InProcess,
             reports: None,

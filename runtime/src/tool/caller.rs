@@ -7,11 +7,13 @@ use std::sync::Arc;
 use http::{Extensions, HeaderMap, header};
 
 use super::context::{Provided, State};
+use super::error::ToolError;
 
 /// A signed-in caller, as the host app knows them.
 ///
 /// Return one from [`ServerBuilder::authenticate`](crate::ServerBuilder::authenticate), or put one
-/// into the request's extensions from your own middleware.
+/// into the request's extensions from your own middleware. A `signed_in` tool can take it as a
+/// parameter, and any tool an `Option` of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Principal {
     id: String,
@@ -118,6 +120,19 @@ impl Caller {
     /// A tag for whatever this call creates: `<host> MCP <tool> via <assistant>`.
     pub fn source_tag(&self) -> String {
         format!("{} MCP {} via {}", self.provided().host, self.tool, self.assistant())
+    }
+
+    /// The refusal of an anonymous caller, with what to tell the person.
+    pub(crate) fn must_sign_in(&self) -> ToolError {
+        let place = self
+            .provided()
+            .sign_in_url
+            .as_ref()
+            .map(|url| format!(" at {url}"))
+            .unwrap_or_default();
+        ToolError::unauthenticated(format!(
+            "This needs a signed-in person. Ask them to sign in{place}, then try again."
+        ))
     }
 
     pub(crate) fn provided(&self) -> &Provided {

@@ -21,6 +21,7 @@ pub(crate) struct Provided {
     pub sealer: Sealer,
     /// The site's host name, for source tags.
     pub host: String,
+    pub sign_in_url: Option<String>,
 }
 
 impl Provided {

@@ -122,7 +122,7 @@ impl Handles {
     pub fn mint<T: HandleId>(&self, id: &T) -> Result<Handle<T>, ToolError> {
         let owner = if self.personal { self.caller.identity() } else { Vec::new() };
         if self.personal && owner.is_empty() {
-            return Err(ToolError::unauthenticated("Ask the person to sign in, then try again."));
+            return Err(self.caller.must_sign_in());
         }
         let mut plain = match self.lifetime {
             Some(lifetime) => serde_json::to_vec(&(id, unix_millis_in(lifetime)))?,

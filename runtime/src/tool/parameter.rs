@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::ask::Ask;
-use super::caller::Caller;
+use super::caller::{Caller, Principal};
 use super::context::{Cancellation, Context, State};
 use super::error::{Detail, ToolError};
 use super::handle::Handles;
@@ -114,6 +114,8 @@ macro_rules! context {
 
 context! {
     [] Caller, Need::Caller, |context| context.caller.clone();
+    [] Principal, Need::Caller, |context| context.caller.principal().cloned().ok_or_else(|| context.caller.must_sign_in())?;
+    [] Option<Principal>, Need::Caller, |context| context.caller.principal().cloned();
     [] HeaderMap, Need::Caller, |context| context.caller.headers().clone();
     [] Handles, Need::Caller, |context| Handles::new(context.caller.clone());
     [] Cancellation, Need::Nothing, |context| Cancellation(context.signals());

@@ -31,7 +31,7 @@ pub enum Output {
 
 impl Output {
     pub(crate) fn json<T: Serialize>(value: T) -> Self {
-        let mut json = Vec::with_capacity(256);
+        let mut json = Vec::with_capacity(1024);
         let written = serde_json::to_writer(&mut json, &value);
         Self::written(json, written)
     }

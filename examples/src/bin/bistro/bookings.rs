@@ -137,11 +137,10 @@ fn booking_summary(
 #[mcp_tool(read_only, closed_world, signed_in)]
 pub fn list_my_bookings(
     cursor: Cursor,
-    caller: Caller,
+    guest: Principal,
     handles: Handles,
     ledger: State<Ledger>,
 ) -> Result<Page<Upcoming>, ToolError> {
-    let guest = caller.principal().ok_or("a signed_in tool has a principal")?;
     let mut upcoming = Vec::new();
     for booking in ledger.of_guest(guest.id(), now())? {
         // Only this guest can open the handle, so `cancel_booking` needs no check of its own.

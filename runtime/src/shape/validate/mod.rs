@@ -62,17 +62,36 @@ struct Validator<'a, 'o> {
 
 impl<'a> Validator<'a, '_> {
     /// Writes exactly one value to the output, also where there is a fault.
+    #[inline]
     fn value(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
         if self.trial != Trial::No && !self.may_try(json) {
             return self.out.push(Node::Null);
         }
+        match scalar(shape, json) {
+            Some(node) if shape.checks[0].is_none() => self.out.push(node),
+            scalar => self.other_value(shape, scalar, json, at),
+        }
+    }
+
+    /// Anything but a valid scalar without checks, which is what most values are.
+    #[inline(never)]
+    fn other_value(
+        &mut self,
+        shape: &Shape,
+        scalar: Option<Node<'a>>,
+        json: Json<'a>,
+        at: &Path<'_>,
+    ) {
         if shape.nullable && json.is_null() {
             return self.out.push(Node::Null);
         }
         let (start, faults_before) = (self.out.0.len(), self.faults.count);
         let mut inside = *at;
         inside.secret |= shape.secret;
-        if !self.fits(shape, json, &inside) && !self.fits_unquoted(shape, json, &inside) {
+        let fits = scalar.map(|node| self.out.push(node)).is_some()
+            || self.fits_composite(shape, json, &inside)
+            || self.fits_unquoted(shape, json, &inside);
+        if !fits {
             self.fault(at, || mismatch(shape, json, inside.secret));
             self.out.0.truncate(start);
             self.out.push(Node::Null);
@@ -82,26 +101,6 @@ impl<'a> Validator<'a, '_> {
     }
 
     /// False if the value itself is wrong. Faults further in are recorded on the way.
-    #[inline]
-    fn fits(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
-        let node = match (&shape.kind, json.node()) {
-            (Kind::Text(rules), Node::Text(text)) => text_node(rules, text),
-            (Kind::Integer(rules), _) => {
-                json.as_integer().filter(|value| rules.allows(*value)).and_then(integer_node)
-            }
-            (Kind::Float(rules), _) => {
-                json.as_float().filter(|value| rules.allows(*value)).map(Node::Float)
-            }
-            (Kind::Bool, Node::Bool(value)) => Some(Node::Bool(*value)),
-            (Kind::Null, Node::Null) => Some(Node::Null),
-            (Kind::Choice(variants), Node::Text(name)) => {
-                Variant::find(variants, name).map(|variant| Node::Text(variant.name.into()))
-            }
-            _ => return self.fits_composite(shape, json, at),
-        };
-        node.map(|node| self.out.push(node)).is_some()
-    }
-
     fn fits_composite(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
         match (&shape.kind, json.node()) {
             (Kind::Object { .. }, Node::Object(_)) => self.object(shape, json, at),
@@ -226,6 +225,26 @@ impl<'a> Validator<'a, '_> {
 }
 
 const REPEATED: &str = "this key was sent twice; send it once";
+
+/// The normalised value, if it is a scalar that fits the shape.
+#[inline]
+fn scalar<'a>(shape: &Shape, json: Json<'a>) -> Option<Node<'a>> {
+    match (&shape.kind, json.node()) {
+        (Kind::Text(rules), Node::Text(text)) => text_node(rules, text),
+        (Kind::Integer(rules), _) => {
+            json.as_integer().filter(|value| rules.allows(*value)).and_then(integer_node)
+        }
+        (Kind::Float(rules), _) => {
+            json.as_float().filter(|value| rules.allows(*value)).map(Node::Float)
+        }
+        (Kind::Bool, Node::Bool(value)) => Some(Node::Bool(*value)),
+        (Kind::Null, Node::Null) => Some(Node::Null),
+        (Kind::Choice(variants), Node::Text(name)) => {
+            Variant::find(variants, name).map(|variant| Node::Text(variant.name.into()))
+        }
+        _ => None,
+    }
+}
 
 #[inline]
 fn text_node<'a>(rules: &Text, text: &'a str) -> Option<Node<'a>> {
