@@ -1,0 +1,114 @@
+"""The requests that the benchmark sends."""
+
+import json
+from dataclasses import dataclass, field
+
+MODERN = "2026-07-28"
+
+
+@dataclass
+class Case:
+    name: str
+    params: dict
+    method: str = "tools/call"
+    # How each server is started. A case without a mode for rmcp has no peer.
+    mode: str = "serve"
+    peer: str | None = "serve"
+    version: str = MODERN
+    expect: str = "total"
+    path: str = "/api/mcp"
+    headers: dict = field(default_factory=dict)
+
+    def message(self, request_id=1):
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": MODERN,
+            "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {},
+            **self.params.get("_meta", {}),
+        }
+        params = {**self.params, "_meta": meta} if self.version == MODERN else self.params
+        return {"jsonrpc": "2.0", "id": request_id, "method": self.method, "params": params}
+
+    def body(self):
+        sent = self.message() if self.path == "/api/mcp" else self.params["arguments"]
+        return json.dumps(sent, separators=(",", ":"), ensure_ascii=False).encode()
+
+    def all_headers(self):
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers["MCP-Protocol-Version"] = self.version
+        if self.version == MODERN:
+            headers["Mcp-Method"] = self.method
+            if name := self.params.get("name", self.params.get("uri")):
+                headers["Mcp-Name"] = name
+        return headers | self.headers
+
+
+def call(name, /, **arguments):
+    return {"name": name, "arguments": arguments}
+
+
+def order(count):
+    lines = [{"sku": f"SKU-{n:05}", "quantity": n % 9 + 1, "note": "gift wrap, no invoice"} for n in range(count)]
+    return call("order", email="orders@example.com", lines=lines)
+
+
+def figures(count):
+    shapes = [{"radius": n + 0.5, "kind": "circle"} if n % 2 else {"kind": "label", "text": f"No. {n}"} for n in range(count)]
+    return call("draw", figures=shapes)
+
+
+def search(limit):
+    return call("search", query="green tea", limit=limit, category="books")
+
+
+ADD = call("add", a=2, b=3)
+PARAGRAPH = 'Grüße aus "Köln",\n東京とロンドン 😀 \\ and some plain words.'
+
+TABLES = {
+    "Headline": [
+        Case("two integers in, one out", ADD),
+        Case("three arguments in, eight records out", search(8), expect="SKU-00007"),
+        Case("an order of 200 lines (13 KB) in", order(200)),
+        Case("an invalid call", call("add", a="two", b=3), expect="expected"),
+        Case("`tools/list`", {}, "tools/list", expect="t42"),
+    ],
+    "Other ways in": [
+        Case("`router()` in an axum app, two integers", ADD, mode="router"),
+        Case("`router()` in an axum app, 200 lines", order(200), mode="router"),
+        Case("legacy era, two integers", ADD, version="2025-11-25"),
+        Case("legacy era, eight records", search(8), version="2025-11-25", expect="SKU-00007"),
+        Case("a function that is not async", call("add_blocking", a=2, b=3)),
+    ],
+    "Other inputs": [
+        Case("200 tagged enums", figures(200)),
+        Case("2,000 tagged enums", figures(2000)),
+        Case("a map of 200 keys", call("restock", levels={f"SKU-{n:05}": n for n in range(200)})),
+        Case("a map of 2,000 keys", call("restock", levels={f"SKU-{n:05}": n for n in range(2000)})),
+        Case("200 escaped, non-ASCII strings", call("save", paragraphs=[PARAGRAPH] * 200)),
+        Case("200 strings under a pattern", call("look_up", codes=[f"SKU-{n:05}" for n in range(200)])),
+        Case("a 100 KB body", order(1600)),
+        Case("a 1 MiB body", order(16000)),
+        Case("a 10 KB result", search(120), expect="SKU-00119"),
+        Case("a 100 KB result", search(1200), expect="SKU-01199"),
+        Case("a 1 MB result", search(12000), mode="unbudgeted", expect="SKU-11999"),
+        Case("500 tools, two integers", ADD, mode="many", peer="many"),
+        Case("500 tools, `tools/list`", {}, "tools/list", mode="many", peer="many", expect="copy_449"),
+    ],
+    "Features": [
+        Case("two integers, for comparison", ADD, peer=None),
+        Case("the rate limiter", ADD, mode="features", peer=None, headers={"X-Forwarded-For": "203.0.113.7"}),
+        Case("`on_tool_call`", ADD, mode="recorded", peer=None),
+        Case("a plain route", ADD, mode="features", peer=None, path="/api/mcp/tools/add"),
+        Case("a plain route, 200 lines", order(200), mode="features", peer=None, path="/api/mcp/tools/order"),
+        Case("the confirm step's first call", call("add_confirmed", a=2, b=3), mode="features", peer=None, expect="confirmationToken"),
+        Case("a page of 17 records", call("list"), mode="features", peer=None, expect="nextCursor"),
+        Case("eight handles", call("mint"), mode="features", peer=None, expect="result"),
+        Case("three progress events", {**call("steps"), "_meta": {"progressToken": 1}}, mode="progress", peer=None, expect="notifications/progress"),
+        Case("a resource", {"uri": "notes://7"}, "resources/read", mode="features", peer=None, expect="Note 7"),
+        Case("a prompt", call("greet", name="guests"), "prompts/get", mode="features", peer=None, expect="Greet guests"),
+        Case("the relay's own share", ADD, mode="relay", peer=None),
+    ],
+}
+
+STDIO = [Case("two integers", ADD), Case("200 lines", order(200))]
+IN_PROCESS = [*STDIO, Case("both calls of the confirm step", call("add_confirmed", a=2, b=3))]

@@ -1,0 +1,123 @@
+//! The other ways in, and the features that rmcp has no counterpart of.
+
+use std::time::Instant;
+
+use axum::serve::ListenerExt;
+use serde_json::{Value, json};
+use toolcast::{
+    BoxError, Cursor, Definition, Handle, HandleId, Handles, Page, Progress, RateLimit, Relay,
+    ToolError, Transport, mcp_prompt, mcp_resource, mcp_tool, prompts, resources, tools,
+};
+
+use super::{Product, Total, builder, listen, products, serve, t01};
+
+/// Add two integers, once the person agrees.
+#[mcp_tool(consequential)]
+async fn add_confirmed(a: i64, b: i64) -> Total {
+    Total { total: a + b }
+}
+
+/// List products, a page at a time.
+#[mcp_tool(read_only)]
+async fn list(cursor: Cursor) -> Result<Page<Product>, ToolError> {
+    cursor.page(products("tea"))
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Id(u32);
+
+impl HandleId for Id {
+    const KIND: &'static str = "id";
+}
+
+/// Hand out eight handles.
+#[mcp_tool(read_only)]
+async fn mint(handles: Handles) -> Result<Vec<Handle<Id>>, ToolError> {
+    (0..8).map(|id| handles.mint(&Id(id))).collect()
+}
+
+/// Report three steps.
+#[mcp_tool(read_only)]
+async fn steps(progress: Progress) {
+    (1..=3).for_each(|step| progress.report(step, 3.0));
+}
+
+/// A note.
+#[mcp_resource(uri = "notes://{id}")]
+async fn note(id: u32) -> String {
+    format!("Note {id}")
+}
+
+/// Greet somebody.
+#[mcp_prompt]
+async fn greet(name: String) -> String {
+    format!("Greet {name}")
+}
+
+pub async fn run(mode: &str) -> Result<(), BoxError> {
+    let (transport, argument) =
+        (Transport::new("bench"), std::env::args().nth(2).unwrap_or_default());
+    // The limiter does all its work, and never refuses.
+    let generous = RateLimit::per_minute(1_000_000_000);
+    match mode {
+        "router" => {
+            let listener = listen().await?.tap_io(|stream| stream.set_nodelay(true).unwrap());
+            let app = builder().build()?.router().route("/", axum::routing::get(async || "home"));
+            Ok(axum::serve(
+                listener,
+                app.into_make_service_with_connect_info::<std::net::SocketAddr>(),
+            )
+            .await?)
+        }
+        "many" => {
+            let copy = |n| {
+                &*Box::leak(Box::new(Definition(toolcast::__private::Spec {
+                    name: format!("copy_{n}").leak(),
+                    ..t01::TOOL.0
+                })))
+            };
+            serve(builder().tools((0..450).map(copy).collect())).await
+        }
+        "features" => {
+            let builder = builder()
+                .tools(tools![add_confirmed, list, mint])
+                .resources(resources![note])
+                .prompts(prompts![greet]);
+            serve(builder.plain_routes().rate_limit(generous)).await
+        }
+        "progress" => serve(builder().tools(tools![steps])).await,
+        "recorded" => {
+            serve(builder().on_tool_call(|record| _ = std::hint::black_box(record))).await
+        }
+        "unbudgeted" => serve(builder().budget(usize::MAX)).await,
+        "guarded" => serve(builder().behind_relay(transport).rate_limit(generous)).await,
+        "relay" => {
+            let relay = Relay::builder(&argument, transport).rate_limit(generous).build()?;
+            relay.serve_on(listen().await?, toolcast::shutdown_signal()).await;
+            Ok(())
+        }
+        _ => in_process(serde_json::from_slice(&std::fs::read(argument)?)?).await,
+    }
+}
+
+/// Prints the microseconds that one call takes, both halves of the confirm step included.
+async fn in_process(params: Value) -> Result<(), BoxError> {
+    let client = builder().tools(tools![add_confirmed]).build()?.client();
+    let (name, arguments) = (params["name"].as_str().ok_or("no name")?, &params["arguments"]);
+    let (started, mut calls) = (Instant::now(), 0);
+    while started.elapsed().as_secs() < 1 {
+        let mut result = client.call(name, arguments).await;
+        if let Some(token) = result.as_ref().ok().and_then(|asked| asked.get("confirmationToken")) {
+            result = client
+                .call(
+                    name,
+                    json!({ "a": arguments["a"], "b": arguments["b"], "confirmationToken": token }),
+                )
+                .await;
+        }
+        assert!(result.is_ok_and(|result| result["total"].is_number()));
+        calls += 1;
+    }
+    println!("{}", started.elapsed().as_secs_f64() * 1e6 / f64::from(calls));
+    Ok(())
+}
