@@ -2,7 +2,7 @@
 
 use darling::ast::NestedMeta;
 use darling::{Error, FromMeta};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprLit, ExprUnary, Lit, LitStr, Meta, Path, UnOp};
@@ -272,6 +272,8 @@ fn number(expr: &Expr) -> TokenStream {
             (int.base10_digits(), !int.suffix().starts_with('f'))
         }
         Expr::Lit(ExprLit { lit: Lit::Float(float), .. }) => (float.base10_digits(), false),
+        // Literals alone would be worked out as `i32`.
+        _ if !has_names(expr.to_token_stream()) => return quote!(__toolcast::Number::Whole(#expr)),
         _ => {
             return quote_spanned!(generated_at(expr.span())=> __toolcast::Number::of_const(&(#expr), (#expr) as i128));
         }
@@ -285,6 +287,14 @@ fn number(expr: &Expr) -> TokenStream {
         }
         _ => syn::Error::new_spanned(expr, "this number is too large").into_compile_error(),
     }
+}
+
+fn has_names(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_names(group.stream()),
+        TokenTree::Literal(literal) => literal.to_string().contains(['i', 'u']),
+        other => matches!(other, TokenTree::Ident(_)),
+    })
 }
 
 fn literal(expr: &Expr) -> TokenStream {

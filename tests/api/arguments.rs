@@ -233,6 +233,12 @@ struct Login {
     phrase: Option<String>,
     #[mcp(secret)]
     tokens: Option<BTreeMap<String, bool>>,
+    #[mcp(check = nosy)]
+    next: Option<Box<Self>>,
+}
+
+fn nosy(login: &Login) -> Result<(), String> {
+    Err(format!("{:?} will not do", login.password))
 }
 
 fn careless(phrase: &str) -> Result<(), String> {
@@ -251,6 +257,7 @@ async fn a_secret_is_never_echoed_or_logged() {
         json!({ "password": ["hunter2"] }),
         json!({ "pasword": "hunter2" }),
         json!({ "pin": "hunter2" }),
+        json!({ "next": { "password": "hunte" } }),
         json!({ "phrase": "hunter2\"" }),
         json!({ "tokens": { "hunter2": "hunter2" } }),
         json!(r#"{"password":"hunter2"}"#),
@@ -259,7 +266,7 @@ async fn a_secret_is_never_echoed_or_logged() {
             client(tools![sign_in]).call("sign_in", json!({ "login": login })).await,
             InvalidInput,
         );
-        assert!(message.contains("- login") && !message.contains("hunter"), "{message}");
+        assert!(message.contains("- login") && !message.contains("hunte"), "{message}");
     }
     assert!(!log.text().contains("hunter"));
 }

@@ -24,7 +24,7 @@ mod before {
     pub fn search(
         _query: String,
         #[mcp(range(max = 20))] _limit: Option<u8>,
-        _sort: Option<Sort>,
+        #[mcp(alias = "order")] _sort: Option<Sort>,
         _tags: Option<Vec<String>>,
     ) -> u8 {
         0
@@ -50,8 +50,8 @@ mod breaking {
         #[mcp(range(max = 10))] _limit: u8,
         _sort: Option<Sort>,
         _tags: Option<Vec<u8>>,
-    ) -> Option<u8> {
-        None
+    ) -> u32 {
+        0
     }
 }
 
@@ -63,7 +63,7 @@ mod widening {
     pub fn search(
         #[mcp(alias = "query")] _words: String,
         _limit: Option<f64>,
-        _sort: Option<String>,
+        #[mcp(alias = "order")] _sort: Option<String>,
         _tags: Option<Vec<String>>,
         _page: Option<u8>,
     ) -> u8 {
@@ -100,11 +100,12 @@ fn it_says_which_differences_break_callers() {
         "count: the tool was removed",
         "search.query: the key was removed",
         "search.words: the key is now required",
+        r#"search.sort: the alias "order" was removed"#,
         "search.limit: the key is now required",
         "search.limit: maximum was tightened to 10",
         r#"search.sort: the value "Name" was removed"#,
         r#"search.tags[]: the type changed from "string" to "integer""#,
-        "search result.result: its type changed",
+        "search result.result: its maximum of 255 no longer holds",
     ] {
         assert_has(&message, &format!("\n- {line}"));
     }

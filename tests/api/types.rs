@@ -9,7 +9,7 @@ use toolcast::ErrorCode::InvalidInput;
 use toolcast::{Registry, ToolInput, mcp_tool, tools};
 
 use crate::corpus;
-use crate::support::{assert_has, builder, client, refusal};
+use crate::support::{assert_has, builder, call, client, post, refusal, server};
 
 /// Declares a tool that shows its one argument, and gives a function that calls it.
 macro_rules! shown {
@@ -298,4 +298,106 @@ async fn a_schema_from_run_time_is_published_and_enforced() {
         "fields.email",
     );
     assert!(builder(tools![submit].with_schema("other", &schema)).build().is_err());
+}
+
+#[derive(Debug, Deserialize, ToolInput)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "shown through Debug")]
+enum Sum {
+    Scale { of: Box<Self>, times: u8 },
+    Shift { of: Box<Self>, plus: u8 },
+    Named { op: corpus::Colour, args: Vec<Self> },
+    Listed { op: bool, args: Vec<Self> },
+    Number(u8),
+}
+
+#[tokio::test]
+async fn the_fuel_also_bounds_what_serde_tries_and_spares_what_it_does_not() {
+    /// Takes a sum.
+    #[mcp_tool]
+    async fn take(_value: Sum) {}
+
+    // serde passes over the unknown key and descends, where the validator alone could stop.
+    let unknown_first = (0..55).fold("1".to_owned(), |of, _| format!(r#"{{"plus":1,"of":{of}}}"#));
+    let told_apart_early =
+        (0..28).fold("1".to_owned(), |inner, _| format!(r#"{{"op":true,"args":[{inner}]}}"#));
+    for (value, expected) in [(unknown_first, "too many alternatives"), (told_apart_early, "Done.")]
+    {
+        let message =
+            call("take", json!({ "value": "VALUE" })).to_string().replace(r#""VALUE""#, &value);
+        assert_has(post(message).to(&server(tools![take])).await.said(), expected);
+    }
+    assert_eq!(
+        shown!(Sum)(json!({ "plus": 1, "of": 2 })).await,
+        "Shift { of: Number(2), plus: 1 }"
+    );
+}
+
+#[tokio::test]
+async fn a_schema_from_elsewhere_keeps_the_parameters_own_rules() {
+    fn never(_: &corpus::Ported) -> Result<(), &'static str> {
+        Err("never")
+    }
+    /// Has a secret with a check.
+    #[mcp_tool]
+    async fn guarded(
+        #[mcp(schemars, secret, check = never)] _card: corpus::Ported,
+        #[mcp(length(max = 3))] _word: Option<String>,
+    ) {
+    }
+    let client = client(tools![guarded]);
+    let refused = refusal(
+        client.call("guarded", json!({ "card": { "count": "hunter2", "totals": {} } })).await,
+        InvalidInput,
+    );
+    assert!(refused.contains("card.count") && !refused.contains("hunter2"), "{refused}");
+    assert_has(
+        refusal(
+            client.call("guarded", json!({ "card": { "count": 1, "totals": {} } })).await,
+            InvalidInput,
+        ),
+        "card: never",
+    );
+    let replaced = builder(tools![guarded].with_schema("word", &json!({ "type": "string" })));
+    assert_has(replaced.build().unwrap_err().to_string(), "`word` has rules");
+}
+
+#[derive(Debug, Deserialize, ToolInput)]
+#[expect(dead_code, reason = "shown through Debug")]
+struct Id<T> {
+    #[mcp(range(min = 1 << 31, max = Self::MOST))]
+    id: i64,
+    #[serde(skip)]
+    of: std::marker::PhantomData<T>,
+}
+
+impl<T> Id<T> {
+    const MOST: i64 = 5 << 30;
+}
+
+#[derive(Debug, Deserialize, ToolInput)]
+#[expect(dead_code, reason = "shown through Debug")]
+struct Branch {
+    more: corpus::Labelled<Self>,
+    note: Note,
+    #[mcp(range(max = 3.14))]
+    angle: Option<f64>,
+}
+
+#[derive(Debug, Deserialize, ToolInput)]
+struct Note(#[expect(dead_code, reason = "shown through Debug")] Option<String>);
+
+#[tokio::test]
+async fn less_usual_declarations_work() {
+    let show = shown!(Id<std::fs::File>);
+    assert_eq!(
+        show(json!({ "id": 5 })).await,
+        "value.id: expected an integer from 2147483648 to 5368709120, got 5"
+    );
+    let leaf = json!({ "more": { "label": "a", "values": [] } });
+    assert_has(
+        shown!(Branch)(json!({ "more": { "label": "b", "values": [leaf] } })).await,
+        "note: Note(None), angle: None }]",
+    );
+    assert_eq!(shown!(&std::path::Path)(json!("a/b")).await, r#""a/b""#);
 }

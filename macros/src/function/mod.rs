@@ -78,7 +78,7 @@ fn marker(role: Role, item: &ItemFn, spec: &TokenStream) -> TokenStream {
         #[allow(non_camel_case_types, dead_code, unreachable_pub, missing_debug_implementations, missing_copy_implementations)]
         #visibility struct #name {}
 
-        #[allow(deprecated)]
+        #[allow(deprecated, clippy::approx_constant)]
         const _: () = {
             #prelude
             #spec

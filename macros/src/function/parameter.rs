@@ -77,7 +77,10 @@ struct Owner {
 
 impl VisitMut for Owner {
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        visit_mut::visit_type_mut(self, ty);
+        // The references in a `dyn Fn(&str)` are that function's own.
+        if let Type::Reference(_) | Type::Path(_) | Type::Group(_) | Type::Paren(_) = ty {
+            visit_mut::visit_type_mut(self, ty);
+        }
         let Type::Reference(reference) = ty else { return };
         // Nothing in a request lives that long, so it is part of a type such as `State<&'static str>`.
         if is_static(reference) {
@@ -86,6 +89,11 @@ impl VisitMut for Owner {
         self.borrows = true;
         *ty = match serde_derive_internals::ungroup(&reference.elem) {
             Type::Path(name) if name.path.is_ident("str") => parse_quote!(__toolcast::String),
+            Type::Path(name)
+                if name.path.segments.last().is_some_and(|last| last.ident == "Path") =>
+            {
+                parse_quote!(::std::path::PathBuf)
+            }
             Type::Slice(syn::TypeSlice { elem, .. }) => parse_quote!(__toolcast::Vec<#elem>),
             other => other.clone(),
         };

@@ -111,7 +111,7 @@ impl Builder<'_> {
     }
 
     /// The shape of a field's value, with its rules and its doc.
-    fn value(&self, field: &Field<'_>, rules: &Rules) -> darling::Result<TokenStream> {
+    fn value(&mut self, field: &Field<'_>, rules: &Rules) -> darling::Result<TokenStream> {
         let (ty, json) = (field.ty, local("json"));
         let link = rules.recursive.as_ref().map(|target| &target.value.0);
         if let Some(recursive) = &rules.recursive
@@ -144,7 +144,8 @@ impl Builder<'_> {
     }
 
     /// The shape of a type, in which this type and `link` are only pointed at.
-    pub fn type_shape(&self, ty: &Type, link: Option<&Type>) -> TokenStream {
+    pub fn type_shape(&mut self, ty: &Type, link: Option<&Type>) -> TokenStream {
+        self.sent_types.push(ty.to_token_stream());
         let (linked, _) = self.linked(ty, link);
         sound(
             ty,
@@ -156,31 +157,45 @@ impl Builder<'_> {
     fn linked(&self, ty: &Type, link: Option<&Type>) -> (Type, bool) {
         struct Linker<'a> {
             this: &'a syn::Ident,
+            with_arguments: String,
             link: Option<String>,
             found: bool,
         }
 
         impl VisitMut for Linker<'_> {
             fn visit_type_mut(&mut self, ty: &mut Type) {
-                let is_link = self
-                    .link
-                    .as_ref()
-                    .is_some_and(|link| *link == ty.to_token_stream().to_string());
+                let is_link = self.link.as_ref().is_some_and(|link| *link == spelling(ty));
                 let is_this = matches!(ty, Type::Path(name) if name.path.segments.len() == 1 && name.path.segments[0].ident == *self.this);
                 self.found |= is_link;
-                if is_link || is_this {
+                if is_this && spelling(ty) != self.with_arguments {
+                    let message =
+                        "a type can hold itself only with its own arguments; write `Self`";
+                    *ty =
+                        Type::Verbatim(syn::Error::new_spanned(&ty, message).into_compile_error());
+                } else if is_link || is_this {
                     *ty = parse_quote!(__toolcast::Link<#ty>);
                 } else {
                     visit_mut::visit_type_mut(self, ty);
                 }
             }
         }
-        let link = link.map(|link| link.to_token_stream().to_string());
-        let (mut ty, mut linker) =
-            (ty.clone(), Linker { this: &self.input.ident, link, found: false });
+        let link = link.map(spelling);
+        let (mut ty, mut linker) = (
+            ty.clone(),
+            Linker {
+                this: &self.input.ident,
+                with_arguments: spelling(&self.this()),
+                link,
+                found: false,
+            },
+        );
         linker.visit_type_mut(&mut ty);
         (ty, linker.found)
     }
+}
+
+fn spelling(ty: &impl ToTokens) -> String {
+    ty.to_token_stream().to_string().replace(' ', "").replace("::<", "<")
 }
 
 /// The tokens that give a field its key: the name, or serde's `rename`.

@@ -4,7 +4,7 @@ mod enums;
 mod fields;
 
 use darling::Error;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use serde_derive_internals::ast::{Container, Data, Style};
 use serde_derive_internals::attr::{Identifier, TagType};
@@ -23,8 +23,13 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         Container::from_ast(&context, &input, Derive::Deserialize, &format_ident!("__private"));
     // serde's own derive reports what is wrong with its attributes.
     let container = context.check().ok().and(container);
-    let mut builder =
-        Builder { input: &input, errors: Error::accumulator(), items: Vec::new(), is_form: false };
+    let mut builder = Builder {
+        input: &input,
+        errors: Error::accumulator(),
+        items: Vec::new(),
+        sent_types: Vec::new(),
+        is_form: false,
+    };
     let shape = container.map(|container| builder.container(&container));
     builder.finish(shape)
 }
@@ -34,12 +39,19 @@ struct Builder<'a> {
     input: &'a DeriveInput,
     errors: darling::error::Accumulator,
     items: Vec<TokenStream>,
+    sent_types: Vec<TokenStream>,
     is_form: bool,
 }
 
 /// Stands in for a part that has an error, so that the error does not spread.
 fn placeholder() -> TokenStream {
     quote!(__toolcast::Shape::object(&[]))
+}
+
+/// The first `#[mcp]` on a field.
+fn inner_rules<'a>(container: &'a Container<'_>) -> Option<&'a syn::Meta> {
+    let attributes = container.data.all_fields().flat_map(|field| &field.original.attrs);
+    attributes.map(|attribute| &attribute.meta).find(|meta| meta.path().is_ident("mcp"))
 }
 
 impl Builder<'_> {
@@ -79,7 +91,11 @@ impl Builder<'_> {
             None => base,
         };
         let shape = rules.narrow(&base, &quote!(__toolcast::read::<#this>));
-        self.hoisted(quote!(#shape.doc(#doc)), &quote!(__toolcast::Shape))
+        let id = self.id();
+        self.hoisted(
+            sound(&self.input.ident, quote!(#shape.doc(#doc).grounded(#id))),
+            &quote!(__toolcast::Shape),
+        )
     }
 
     fn refuse_unsupported(&mut self, container: &Container<'_>, rules: &Rules) {
@@ -96,6 +112,22 @@ impl Builder<'_> {
             (Data::Struct(..), TagType::Internal { .. })
         ) {
             error(name, "serde does not check the `tag` of a struct; use an enum, or a field")
+        } else if let Some(flattened) = container
+            .data
+            .all_fields()
+            .find(|field| field.attrs.flatten() && attrs.deny_unknown_fields())
+        {
+            error(
+                flattened.ty,
+                "serde does not support `deny_unknown_fields` with `flatten`; remove it, since unknown keys are refused anyway",
+            )
+        } else if let Some(unread) =
+            inner_rules(container).filter(|_| attrs.type_try_from().or(attrs.type_from()).is_some())
+        {
+            error(
+                unread,
+                "what is sent is the type that this one is converted from; put the rules on this type itself",
+            )
         } else if let Some(form) =
             rules.form.as_ref().filter(|_| !self.input.generics.params.is_empty())
         {
@@ -104,6 +136,12 @@ impl Builder<'_> {
             return;
         };
         self.errors.push(problem);
+    }
+
+    /// What a link to this type calls it.
+    fn id(&self) -> TokenStream {
+        let name = self.input.ident.unraw().to_string();
+        quote!(::core::concat!(::core::module_path!(), "::", #name))
     }
 
     /// The type, with its generic arguments.
@@ -115,7 +153,7 @@ impl Builder<'_> {
     /// Makes `value` a const item, which `cargo check` evaluates by itself. What depends on a type
     /// parameter cannot be one, and is checked where a tool uses the type.
     fn hoisted(&mut self, value: TokenStream, ty: &TokenStream) -> TokenStream {
-        let generics = &self.input.generics;
+        let (value, generics) = (self.without_self(value), &self.input.generics);
         let parameters = generics
             .type_params()
             .map(|p| &p.ident)
@@ -128,8 +166,24 @@ impl Builder<'_> {
         name.into_token_stream()
     }
 
+    /// A const item is outside the impl, so a rule's `Self::MOST` must name the type.
+    fn without_self(&self, tokens: TokenStream) -> TokenStream {
+        let (name, (_, arguments, _)) = (&self.input.ident, self.input.generics.split_for_impl());
+        let arguments = arguments.as_turbofish();
+        let replaced = tokens.into_iter().map(|token| match token {
+            TokenTree::Ident(ident) if ident == "Self" => quote!(#name #arguments),
+            TokenTree::Group(group) => {
+                let mut inner = Group::new(group.delimiter(), self.without_self(group.stream()));
+                inner.set_span(group.span());
+                inner.into_token_stream()
+            }
+            other => other.into(),
+        });
+        replaced.collect()
+    }
+
     fn finish(self, shape: Option<TokenStream>) -> TokenStream {
-        let (name, this, prelude) = (&self.input.ident, self.this(), prelude());
+        let (name, this, id, prelude) = (&self.input.ident, self.this(), self.id(), prelude());
         let mut generics = self.input.generics.clone();
         let generic = !generics.params.is_empty();
         let errors = self.errors.finish().err().map(Error::write_errors);
@@ -139,8 +193,11 @@ impl Builder<'_> {
         };
         for parameter in &mut generics.params {
             if let GenericParam::Type(parameter) = parameter {
-                parameter.bounds.push(parse_quote!(__toolcast_api::ToolInput));
-                parameter.bounds.push(parse_quote!(__toolcast::DeserializeOwned));
+                // One that only marks the type, in a skipped `PhantomData`, need not be an input.
+                if self.sent_types.iter().any(|ty| mentions(ty.clone(), &[&parameter.ident])) {
+                    parameter.bounds.push(parse_quote!(__toolcast_api::ToolInput));
+                    parameter.bounds.push(parse_quote!(__toolcast::DeserializeOwned));
+                }
                 parameter.bounds.push(parse_quote!('static));
             }
         }
@@ -158,13 +215,13 @@ impl Builder<'_> {
         });
         quote! {
             #errors
-            #[allow(deprecated)]
+            #[allow(deprecated, clippy::approx_constant)]
             const _: () = {
                 #prelude
                 #(#items)*
                 #[automatically_derived]
                 impl #parameters __toolcast::Derived for #this #conditions {
-                    const ID: &'static str = ::core::concat!(::core::module_path!(), "::", #label);
+                    const ID: &'static str = #id;
                 }
                 #[automatically_derived]
                 impl #parameters __toolcast_api::ToolInput for #this #conditions {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::json::{Json, Node};
 use crate::shape::keys::Keys;
 use crate::shape::validate::{Options, validate};
-use crate::shape::{Holds, Kind, Select, Shape, Variant};
+use crate::shape::{Kind, Select, Shape, Variant};
 use crate::tool::context::Context;
 use crate::tool::definition::CONFIRMATION_TOKEN;
 
@@ -28,7 +28,7 @@ fn shown(shape: &Shape, json: Json<'_>) -> Value {
     match (shape.resolved().kind, json.node()) {
         (_, Node::Null) => Value::Null,
         _ if shape.secret || shape.resolved().secret => hidden(),
-        _ if !shape.holds.any(Holds::SECRET.and(Holds::LINK)) => {
+        _ if !shape.may_hold_secret() => {
             serde_json::from_slice(&json.canonical()).unwrap_or_else(|_| hidden())
         }
         (Kind::List { item, .. }, _) => json.items().map(|value| shown(item, value)).collect(),

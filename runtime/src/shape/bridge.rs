@@ -11,11 +11,12 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
+use super::describe::has_limits;
 use super::keys::Keys;
 use super::mistake::Mistake;
 use super::{
-    Compiled, Field, Format, Holds, Kind, Length, Literal, Named, Number, Pattern, Select, Shape,
-    ToolInput, Variant,
+    Compiled, Field, Format, Holds, Kind, Length, Literal, Named, Number, Pattern, Presence,
+    Select, Shape, ToolInput, Variant,
 };
 
 type Converted<T = Shape> = Result<T, String>;
@@ -54,14 +55,44 @@ pub(crate) fn with_parameters(
     let (mut keys, mut rebuilt) = (Keys::NONE, Vec::new());
     for &field in fields {
         let field = match replace(field).transpose()? {
+            Some(shape) => leak(reshaped(field, shape)?),
             None => field,
-            Some(shape) if field.flatten => leak(Field::flattened(shape)?),
-            Some(shape) => leak(Field::new(field.key, field.aliases, shape.doc(field.shape.doc))?),
         };
         keys = keys.with_parameter(field)?;
         rebuilt.push(field);
     }
     Ok(leak(Shape::object(rebuilt.leak())))
+}
+
+/// The field with another shape. Its `secret` and its checks stay, and no other rule may be lost.
+fn reshaped(field: &Field, shape: Shape) -> Converted<Field> {
+    let Field { key, shape: declared, .. } = *field;
+    if has_rules(&declared) || matches!(field.presence, Presence::Default(_)) {
+        return Err(format!(
+            "`{key}` has rules that its new schema would replace; state them in the schema"
+        ));
+    }
+    let shape = Shape { checks: declared.checks, ..shape.doc(declared.doc) };
+    let shape = if declared.secret { shape.secret()? } else { shape };
+    Ok(if field.flatten {
+        Field::flattened(shape)?
+    } else {
+        Field::new(key, field.aliases, shape)?
+    })
+}
+
+/// Whether a shape says more than its type's JSON form, or has fields that might.
+fn has_rules(shape: &Shape) -> bool {
+    let inner = |inner: &Shape| has_rules(inner) || inner.secret || inner.checks[0].is_some();
+    has_limits(shape)
+        || shape.holds.any(Holds::HEADER)
+        || match shape.kind {
+            Kind::Text(text) => text.trim,
+            Kind::List { item, .. } => inner(item),
+            Kind::Map { key, value, .. } => inner(key) || inner(value),
+            Kind::Object { .. } | Kind::Union { .. } => true,
+            _ => false,
+        }
 }
 
 impl From<Mistake> for String {
@@ -87,11 +118,8 @@ impl Converter<'_> {
         let target = target.ok_or_else(|| format!("`$ref` to `{pointer}` cannot be followed"))?;
         let (id, slot) = (text(pointer), Arc::new(OnceLock::new()));
         self.open.push((id, Arc::clone(&slot)));
-        let shape = self.schema(target)?;
+        let shape = self.schema(target)?.grounded(id)?;
         self.open.pop();
-        if let Kind::Link { .. } = shape.kind {
-            return Err(format!("`{pointer}` is nothing but a reference to itself"));
-        }
         let named = leak(Named { id, name: "Item", generic: true, shape });
         slot.get_or_init(|| &named.shape);
         Ok(Shape::named(named))

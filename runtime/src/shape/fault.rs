@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use super::describe::describe;
 use super::text::Writer;
-use super::{Holds, Kind, Select, Shape};
+use super::{Kind, Select, Shape};
 use crate::json::{Json, Node};
 
 /// With these bounds a whole report stays under 4,000 characters.
@@ -117,7 +117,7 @@ impl Faults {
 /// "expected an integer from 1 to 99, got 120", with advice where the slip is a common one.
 pub(super) fn mismatch(shape: &Shape, json: Json<'_>, secret: bool) -> String {
     // A container sent as a string would show the secrets inside it.
-    let secret = secret || shape.holds.any(Holds::SECRET.and(Holds::LINK));
+    let secret = secret || shape.may_hold_secret();
     let mut out = String::with_capacity(128);
     out.extend(["expected ", &expectation(shape, Some(json)), ", got "]);
     let _ = match json.node() {

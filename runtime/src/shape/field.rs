@@ -23,7 +23,7 @@ pub enum Presence {
     Required,
     /// It is read as null.
     Nullable,
-    /// It stays out, and `#[serde(default)]` fills it.
+    /// It stays out, and serde fills it in.
     Omissible,
     Default(Literal),
 }
@@ -40,7 +40,14 @@ type Built = Result<Field, Mistake>;
 
 impl Field {
     pub(crate) const fn unchecked(key: &'static str, shape: Shape) -> Self {
-        let presence = if shape.nullable { Presence::Nullable } else { Presence::Required };
+        // serde fills in a plain `Option` that is left out, but not one behind a newtype or a custom
+        // deserializer, which always has a check.
+        let presence = match shape.named {
+            _ if !shape.nullable => Presence::Required,
+            Some(newtype) if newtype.shape.nullable => Presence::Nullable,
+            _ if shape.checks[0].is_some() => Presence::Nullable,
+            _ => Presence::Omissible,
+        };
         Self { key, aliases: &[], shape, presence, header: None, flatten: false }
     }
 
@@ -73,7 +80,10 @@ impl Field {
             | Kind::Union { select: Select::Tag(_) | Select::Key, .. } => {}
             Kind::Map { key, length, .. } => {
                 ensure!(
-                    !length.is_limited() && matches!(key.kind, Kind::Text(text) if text.is_free()),
+                    !length.is_limited()
+                        && matches!(key.kind, Kind::Text(text) if text.is_free() && !text.trim)
+                        && !key.secret
+                        && key.checks[0].is_none(),
                     "a flattened map shares its object with other keys, so its size and keys take no rules",
                 );
             }

@@ -17,11 +17,18 @@ pub struct Keys {
     pub(crate) rest: Option<&'static Shape>,
     /// A flattened enum, whose keys depend on the variant.
     pub(crate) union: Option<(Select, &'static [Variant])>,
+    /// serde leaves the keys of some flattened fields for the next one to read again.
+    leaves_keys: bool,
 }
 
 impl Keys {
-    pub const NONE: Self =
-        Self { fields: [&PLACEHOLDER; MAX_KEYS], len: 0, rest: None, union: None };
+    pub const NONE: Self = Self {
+        fields: [&PLACEHOLDER; MAX_KEYS],
+        len: 0,
+        rest: None,
+        union: None,
+        leaves_keys: false,
+    };
 
     /// The keys of an object shape, which were checked when it was declared.
     pub(crate) const fn of(object: &Shape) -> Self {
@@ -74,6 +81,13 @@ impl Keys {
         let mut added = Self::NONE;
         added.add(field);
         attempt!(self.admits(&added));
+        if field.flatten {
+            ensure!(
+                self.rest.is_none() && !(self.leaves_keys && added.rest.is_some()),
+                "serde would also give a flattened map the keys of this other flattened field; put the map last, after plain structs only",
+            );
+            self.leaves_keys |= !matches!(field.shape.kind, Kind::Object { flat: true, .. });
+        }
         if let Some((_, variants)) = added.union {
             attempt!(self.admits_each(variants));
         }
@@ -107,10 +121,6 @@ impl Keys {
     const fn admits(&self, added: &Self) -> Result<(), Mistake> {
         ensure!(self.len + added.len <= MAX_KEYS, "an object takes at most 128 keys; nest some");
         ensure!(self.union.is_none() || added.union.is_none(), ONE_ENUM);
-        ensure!(
-            self.rest.is_none() || added.rest.is_none(),
-            "an object takes one flattened map; nest the other",
-        );
         let mut newcomers = added.fields();
         while let [new, more @ ..] = newcomers {
             let mut earlier = self.fields();

@@ -24,7 +24,7 @@ use std::sync::OnceLock;
 pub use toolcast_formats::Format;
 
 pub use self::field::{Field, Literal, Presence};
-use self::mistake::Mistake;
+use self::mistake::{Mistake, attempt};
 use crate::json::Json;
 
 /// A type that a tool can take as an argument. Derive it beside `serde::Deserialize`.
@@ -329,6 +329,28 @@ impl Shape {
             Kind::Unfit(why) => Err(Mistake::of(&[why])),
             _ => Ok(self),
         }
+    }
+
+    /// The shape of the type `id`, unless a value could be that type again without being any smaller.
+    pub const fn grounded(self, id: &str) -> Result<Self, Mistake> {
+        match self.kind {
+            Kind::Link { id: target, .. } if text::same(target, id) => Err(Mistake::of(&[
+                "this type can be just itself again, which no reader gets out of; put the recursion under a key or in a list",
+            ])),
+            Kind::Union { select: Select::First, mut variants } => {
+                while let [variant, others @ ..] = variants {
+                    attempt!(variant.shape.grounded(id));
+                    variants = others;
+                }
+                Ok(self)
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// Whether a secret may be anywhere within. A link does not know what its target holds.
+    pub(crate) const fn may_hold_secret(&self) -> bool {
+        self.holds.any(Holds::SECRET.and(Holds::LINK))
     }
 
     /// The shape as the stated wire type of a custom deserializer, which reads it as it was sent.

@@ -90,6 +90,15 @@ pub trait Derived: ToolInput + 'static {
 /// What the derive puts in the place of `T` where `T` occurs within itself.
 pub struct Link<T>(PhantomData<T>);
 
+/// So that a link can stand inside a generic input type. None is ever built.
+impl<'de, T> serde::Deserialize<'de> for Link<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom(
+            "a check cannot read a generic type that holds a recursive one",
+        ))
+    }
+}
+
 fn shape_of<T: ToolInput>() -> &'static Shape {
     const { &T::SHAPE }
 }

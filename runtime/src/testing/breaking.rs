@@ -4,37 +4,23 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::tool::catalog::Catalog;
-
 #[derive(Default)]
 pub(super) struct Changes {
     breaking: Vec<String>,
     harmless: Vec<String>,
-    /// The aliases of the tool being compared, each with the key that it stands for.
-    aliases: Vec<(&'static str, &'static str)>,
 }
 
 impl Changes {
-    pub fn between(old: &[Value], new: &[Value], catalog: &Catalog) -> Self {
+    pub fn between(old: &[Value], new: &[Value]) -> Self {
         let mut changes = Self::default();
         let named = |list: &[Value], tool: &Value| {
             list.iter().find(|other| other["name"] == tool["name"]).cloned()
         };
         for tool in old {
             let name = tool["name"].as_str().unwrap_or_default();
-            match named(new, tool).zip(catalog.tool(name)) {
+            match named(new, tool) {
                 None => changes.breaking.push(format!("{name}: the tool was removed")),
-                Some((now, entry)) => {
-                    changes.aliases.clear();
-                    let Ok(()) =
-                        entry.input.try_for_each_field::<std::convert::Infallible>(&mut |field| {
-                            changes
-                                .aliases
-                                .extend(field.aliases.iter().map(|alias| (*alias, field.key)));
-                            Ok(())
-                        });
-                    changes.tool(name, tool, &now);
-                }
+                Some(now) => changes.tool(name, tool, &now),
             }
         }
         for tool in new.iter().filter(|tool| named(old, tool).is_none()) {
@@ -76,18 +62,8 @@ impl Changes {
         if !members(&old["type"]).iter().all(allowed) {
             return broke(format!("the type changed from {} to {}", old["type"], new["type"]));
         }
-        for (sign, keywords) in [
-            (1.0, ["minimum", "minLength", "minItems", "minProperties"]),
-            (-1.0, ["maximum", "maxLength", "maxItems", "maxProperties"]),
-        ] {
-            let strictness =
-                |limit: &Value| limit.as_f64().map_or(f64::NEG_INFINITY, |limit| sign * limit);
-            for keyword in keywords
-                .into_iter()
-                .filter(|keyword| strictness(&new[keyword]) > strictness(&old[keyword]))
-            {
-                broke(format!("{keyword} was tightened to {}", new[keyword]));
-            }
+        for keyword in tighter(new, old) {
+            broke(format!("{keyword} was tightened to {}", new[keyword]));
         }
         for keyword in ["pattern", "format", "uniqueItems", "not", "propertyNames", "x-mcp-header"]
         {
@@ -127,20 +103,23 @@ impl Changes {
     fn keys(&mut self, at: &str, old: &Value, new: &Value) {
         let mut still_required = Vec::new();
         for (key, schema) in entries(&old["properties"]) {
-            let renamed =
-                self.aliases.iter().filter(|(alias, _)| alias == key).map(|(_, key)| *key);
-            let Some(now) = [key.as_str()]
-                .into_iter()
-                .chain(renamed)
-                .find(|key| !new["properties"][key].is_null())
-            else {
+            let answering = |name: &Value| {
+                entries(&new["properties"])
+                    .find(|(key, now)| name == *key || members(&now["x-aliases"]).contains(name))
+            };
+            for alias in
+                members(&schema["x-aliases"]).iter().filter(|alias| answering(alias).is_none())
+            {
+                self.breaking.push(format!("{at}.{key}: the alias {alias} was removed"));
+            }
+            let Some((renamed, now)) = answering(&key.as_str().into()) else {
                 self.breaking.push(format!("{at}.{key}: the key was removed"));
                 continue;
             };
             if members(&old["required"]).contains(&key.as_str().into()) {
-                still_required.push(Value::from(now));
+                still_required.push(Value::from(renamed.as_str()));
             }
-            self.input(&format!("{at}.{key}"), schema, &new["properties"][now]);
+            self.input(&format!("{at}.{key}"), schema, now);
         }
         for key in members(&new["required"]).iter().filter(|key| !still_required.contains(key)) {
             self.breaking.push(format!(
@@ -155,7 +134,7 @@ impl Changes {
         let options = |schema: &'_ Value| members(schema.get("anyOf").unwrap_or(schema)).to_vec();
         for before in options(old) {
             let attempts = options(new).into_iter().map(|now| {
-                let mut attempt = Self { aliases: self.aliases.clone(), ..Self::default() };
+                let mut attempt = Self::default();
                 attempt.input(at, &before, &now);
                 attempt.breaking
             });
@@ -179,6 +158,10 @@ impl Changes {
                 old[keyword], new[keyword]
             ));
         }
+        self.breaking.extend(
+            tighter(old, new)
+                .map(|keyword| format!("{at}: its {keyword} of {} no longer holds", old[keyword])),
+        );
         for key in
             members(&old["required"]).iter().filter(|key| !members(&new["required"]).contains(key))
         {
@@ -205,6 +188,27 @@ impl Changes {
             .filter(|_| before.len() == now.len())
             .for_each(|(before, now)| self.output(at, before, now));
     }
+}
+
+/// The limits that are tighter in one schema than in the other.
+fn tighter(one: &Value, other: &Value) -> impl Iterator<Item = &'static str> {
+    let limits = [
+        "minimum",
+        "minLength",
+        "minItems",
+        "minProperties",
+        "maximum",
+        "maxLength",
+        "maxItems",
+        "maxProperties",
+    ];
+    limits.into_iter().filter(|keyword| {
+        let sign = if keyword.starts_with("min") { 1.0 } else { -1.0 };
+        let strictness = |schema: &Value| {
+            schema[keyword].as_f64().map_or(f64::NEG_INFINITY, |limit| sign * limit)
+        };
+        strictness(one) > strictness(other)
+    })
 }
 
 /// The items of an array, or a lone value as the only one.

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::breaking::Changes;
 use crate::protocol::listing::render;
-use crate::tool::catalog::Catalog;
+use crate::shape::schema::schema_string;
+use crate::tool::catalog::{Catalog, Entry};
 use crate::tool::definition::Role;
+use crate::tool::error::BoxError;
 use crate::tool::registry::Registry;
 
 const UPDATE: &str = "TOOLCAST_UPDATE_PINS";
@@ -37,11 +39,17 @@ pub fn assert_pinned(tools: Registry, path: impl AsRef<Path>) {
     }
 }
 
+/// The tool as it is listed. Callers rely on its aliases too, so those are added.
+fn with_aliases(entry: &Entry) -> Result<Value, BoxError> {
+    let mut tool: Value = serde_json::from_slice(&render(entry).1)?;
+    tool["inputSchema"] = schema_string(entry.input, true).map_err(String::from)?.parse()?;
+    Ok(tool)
+}
+
 fn compare(tools: Registry, path: &Path) -> Result<(), String> {
     let catalog = Catalog::new(tools, None)?;
-    let listed =
-        catalog.with_role(Role::Tool).map(|entry| serde_json::from_slice(&render(entry).1));
-    let current = listed.collect::<Result<Vec<Value>, _>>().map_err(|error| error.to_string())?;
+    let current = catalog.with_role(Role::Tool).map(with_aliases).collect::<Result<Vec<_>, _>>();
+    let current = current.map_err(|error| error.to_string())?;
     if env::var_os(UPDATE).is_some_and(|value| value == "1") {
         let text = format!("{:#}\n", json!({ "format": FORMAT, "tools": current }));
         let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
@@ -59,5 +67,5 @@ fn compare(tools: Registry, path: &Path) -> Result<(), String> {
     if *pinned == current {
         return Ok(());
     }
-    Err(format!("the tools have changed.\n{}", Changes::between(pinned, &current, &catalog)))
+    Err(format!("the tools have changed.\n{}", Changes::between(pinned, &current)))
 }

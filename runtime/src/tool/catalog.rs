@@ -76,7 +76,7 @@ impl Entry {
         let (input, input_schema) =
             if spec.input.holds.any(Holds::BRIDGE) || !listed.schemas.is_empty() {
                 let input = completed(spec.input, &listed.schemas)?;
-                (input, schema_string(input)?.into())
+                (input, schema_string(input, false)?.into())
             } else {
                 (spec.input, spec.input_schema.into())
             };

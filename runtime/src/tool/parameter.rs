@@ -16,7 +16,7 @@ use super::handle::Handles;
 use super::progress::Progress;
 use crate::json::Json;
 use crate::shape::keys::with_part;
-use crate::shape::{Field, Holds, Shape, ToolInput, bridge};
+use crate::shape::{Field, Shape, ToolInput, bridge};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a tool",
@@ -94,7 +94,7 @@ fn argument<T: DeserializeOwned>(field: &Field, context: &Context<'_>) -> Result
 /// The value has its shape, but a hand-written `Deserialize` still refused it.
 fn unreadable(field: &Field, error: &serde_json::Error) -> ToolError {
     let key = if field.flatten { "arguments" } else { field.key };
-    let hidden = field.shape.holds.any(Holds::SECRET);
+    let hidden = field.shape.may_hold_secret();
     let why = if hidden { "this value is not accepted".into() } else { error.to_string() };
     ToolError::invalid_input(format!("{key}: {why:.600}")).with_detail(Detail::Argument(key))
 }

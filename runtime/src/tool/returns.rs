@@ -5,6 +5,7 @@
 //! method on `&&&&Probe<T>`, and the impl that sits behind the most references and applies, wins.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use super::content::{Content, Message};
 use super::definition::Job;
 use super::error::{BoxError, IntoToolError, ToolError};
 use super::output_schema;
+use super::page::Page;
 
 pub enum Output {
     Text(String),
@@ -190,7 +192,16 @@ pub trait FreeOfResults {}
 macro_rules! hiding {
     ($($type:ty),*) => { $(impl<T, E, As> HiddenResult<$type> for &&&Probe<$type, As> {})* };
 }
-hiding!(Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>, Vec<Result<T, E>>);
+hiding!(Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>, Vec<Result<T, E>>, VecDeque<Result<T, E>>, Page<Result<T, E>>, Option<Vec<Result<T, E>>>, Option<Box<Result<T, E>>>);
+
+impl<K, T, E, As> HiddenResult<BTreeMap<K, Result<T, E>>>
+    for &&&Probe<BTreeMap<K, Result<T, E>>, As>
+{
+}
+impl<K, T, E, As> HiddenResult<HashMap<K, Result<T, E>>>
+    for &&&Probe<HashMap<K, Result<T, E>>, As>
+{
+}
 
 /// A type that has a form of its own when it is returned as `As`.
 pub trait Direct<As> {

@@ -15,26 +15,27 @@ pub(crate) const ANY: &str =
 
 /// How many bytes the schema of this object takes.
 pub const fn schema_len(object: &Shape) -> Result<usize, Mistake> {
-    write(object, &mut [])
+    write(object, false, &mut [])
 }
 
 /// The schema of this object, where `N` came from [`schema_len`].
 pub const fn schema_bytes<const N: usize>(object: &Shape) -> [u8; N] {
     let mut bytes = [0; N];
-    let _measured_before = write(object, &mut bytes);
+    let _measured_before = write(object, false, &mut bytes);
     bytes
 }
 
-/// The schema of an object that was put together at run time.
-pub(crate) fn schema_string(object: &Shape) -> Result<String, Mistake> {
-    let mut bytes = vec![0; schema_len(object)?];
-    write(object, &mut bytes)?;
+/// The schema at run time. With `aliases`, it also lists the names that are accepted and never published.
+pub(crate) fn schema_string(object: &Shape, aliases: bool) -> Result<String, Mistake> {
+    let mut bytes = vec![0; write(object, aliases, &mut [])?];
+    write(object, aliases, &mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-const fn write(object: &Shape, buffer: &mut [u8]) -> Result<usize, Mistake> {
+const fn write(object: &Shape, aliases: bool, buffer: &mut [u8]) -> Result<usize, Mistake> {
     let out = Writer::json(buffer);
-    let mut renderer = Renderer { out, defs: [None; MAX_DEFS], scope: None, mistake: None };
+    let mut renderer =
+        Renderer { out, aliases, defs: [None; MAX_DEFS], scope: None, mistake: None };
     renderer.out.put("{");
     renderer.keywords(object);
     renderer.definitions();
@@ -47,6 +48,7 @@ const fn write(object: &Shape, buffer: &mut [u8]) -> Result<usize, Mistake> {
 
 struct Renderer<'a> {
     out: Writer<'a>,
+    aliases: bool,
     defs: [Option<Def>; MAX_DEFS],
     scope: Option<usize>,
     mistake: Option<Mistake>,
@@ -71,6 +73,11 @@ impl Renderer<'_> {
                 Literal::Text(text) => self.out.put_quoted(text),
                 other => describe::literal(other, &mut self.out),
             }
+        }
+        if self.aliases && !field.aliases.is_empty() {
+            self.out.put(r#","x-aliases":["#);
+            self.names(field.aliases);
+            self.out.put("]");
         }
         if let Some(header) = field.header {
             self.out.put(r#","x-mcp-header":"#);
@@ -145,10 +152,22 @@ impl Renderer<'_> {
         self.out.put(r#""type":"string","enum":["#);
         while let [variant, others @ ..] = variants {
             self.out.put_quoted(variant.name);
+            if self.aliases {
+                self.comma(variant.aliases);
+                self.names(variant.aliases);
+            }
             self.comma(others);
             variants = others;
         }
         self.out.put("]");
+    }
+
+    const fn names(&mut self, mut names: &[&str]) {
+        while let [name, others @ ..] = names {
+            self.out.put_quoted(name);
+            self.comma(others);
+            names = others;
+        }
     }
 
     const fn keys(&mut self, keys: &Keys) {

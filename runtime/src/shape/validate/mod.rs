@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::check::Refusal;
 use super::fault::{Faults, Path, Step, mismatch};
-use super::{Holds, Kind, Length, Shape, Text, Variant};
+use super::{Kind, Length, Shape, Text, Variant};
 use crate::json::{self, Json, Node, Tape};
 
 #[derive(Clone, Copy, Default)]
@@ -39,13 +39,16 @@ pub(crate) fn validate<'a>(
 /// How deep JSON inside a string may be nested, in lenient mode.
 const MAX_QUOTED_DEPTH: usize = 32;
 
-/// Whether a union's variant is being tried. Faults are then not worded, and the first ends it.
+/// Whether a union's variant is being tried. Faults are then not worded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Trial {
     No,
     Fitting,
-    /// The length of the output at the fault.
+    /// The length of the output at the first fault. The walk goes on, because serde, which knows
+    /// no rules and passes over unknown keys, will too, and the fuel must bound its work as well.
     FailedAt(usize),
+    /// The same, once there is a fault at which serde also gives up.
+    StoppedAt(usize),
 }
 
 struct Validator<'a, 'o> {
@@ -93,6 +96,7 @@ impl<'a> Validator<'a, '_> {
             || self.fits_unquoted(shape, json, &inside);
         if !fits {
             self.fault(at, || mismatch(shape, json, inside.secret));
+            self.stop_where_serde_would(shape, json);
             self.out.0.truncate(start);
             self.out.push(Node::Null);
         } else if shape.checks[0].is_some() && self.is_clean_since(faults_before) {
@@ -102,26 +106,28 @@ impl<'a> Validator<'a, '_> {
 
     /// False if the value itself is wrong. Faults further in are recorded on the way.
     fn fits_composite(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
+        let faults_before = self.faults.count;
         match (&shape.kind, json.node()) {
             (Kind::Object { .. }, Node::Object(_)) => self.object(shape, json, at),
             (Kind::List { item, length, unique }, Node::Array(extent)) => {
                 self.count(shape, *length, extent.len, json, at);
-                self.list(item, *unique, json, at);
+                self.list(item, *unique, json, at, faults_before);
             }
             (Kind::Map { key, value, length }, Node::Object(extent)) => {
                 self.count(shape, *length, extent.len, json, at);
-                self.map(key, value, json, at);
+                self.map(key, value, json, at, faults_before);
             }
             (Kind::Union { select, variants }, _) => {
                 // Which variant was meant is unclear, so any part might be the secret one.
                 let mut at = *at;
-                at.secret |=
-                    matches!(select, super::Select::First) && shape.holds.any(Holds::SECRET);
+                at.secret |= matches!(select, super::Select::First) && shape.may_hold_secret();
                 return self.union(*select, variants, json, &at);
             }
             (Kind::Link { target, .. }, _) => self.value(target(), json, at),
-            (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at),
-            (Kind::Any, Node::Object(_)) => self.map(&Shape::TEXT, &Shape::ANY, json, at),
+            (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at, faults_before),
+            (Kind::Any, Node::Object(_)) => {
+                self.map(&Shape::TEXT, &Shape::ANY, json, at, faults_before)
+            }
             (Kind::Any, Node::Text(text)) => self.out.push_text(text),
             (Kind::Any, scalar) => self.out.push(scalar.clone()),
             _ => return false,
@@ -135,16 +141,23 @@ impl<'a> Validator<'a, '_> {
         }
     }
 
-    fn list(&mut self, item: &Shape, unique: bool, json: Json<'a>, at: &Path<'_>) {
+    fn list(
+        &mut self,
+        item: &Shape,
+        unique: bool,
+        json: Json<'a>,
+        at: &Path<'_>,
+        faults_before: usize,
+    ) {
         let (start, mut len) = (self.out.open(), 0);
         let mut seen = unique.then(HashMap::new);
         for (index, value) in json.items().enumerate() {
-            let (at, item_start, faults_before) =
+            let (at, item_start, before_item) =
                 (at.to(Step::Index(index)), self.out.0.len(), self.faults.count);
             self.value(item, value, &at);
             len += 1;
             if let Some(seen) = &mut seen
-                && self.is_clean_since(faults_before)
+                && self.is_clean_since(before_item)
             {
                 let first = *seen.entry(self.out.since(item_start).canonical()).or_insert(index);
                 if first != index {
@@ -153,22 +166,41 @@ impl<'a> Validator<'a, '_> {
                     });
                 }
             }
+            self.forget_if_refused(item_start, faults_before);
         }
         self.out.close(start, Node::Array, len);
     }
 
-    fn map(&mut self, key: &Shape, value: &Shape, json: Json<'a>, at: &Path<'_>) {
-        let (start, mut len) = (self.out.open(), 0);
-        let mut parts = json.items();
+    fn map(
+        &mut self,
+        key: &Shape,
+        value: &Shape,
+        json: Json<'a>,
+        at: &Path<'_>,
+        faults_before: usize,
+    ) {
+        let (start, mut len, mut parts) = (self.out.open(), 0, json.items());
+        let mut at = *at;
+        at.secret |= key.secret;
         while let (Some(name), Some(member)) = (parts.next(), parts.next()) {
-            let mut at = at.to(Step::Key(name.as_str().unwrap_or_default()));
-            at.secret |= key.secret;
+            let at = at.to(Step::Key(name.as_str().unwrap_or_default()));
             self.value(key, name, &at);
+            let value_start = self.out.0.len();
             self.value(value, member, &at);
+            self.forget_if_refused(value_start, faults_before);
             len += 1;
         }
         self.out.close(start, Node::Object, len);
-        self.refuse_repeats(start, at);
+        self.refuse_repeats(start, &at);
+    }
+
+    /// Defaults can make an item far larger than it was sent. A refused container need not keep it.
+    #[inline]
+    fn forget_if_refused(&mut self, start: usize, faults_before: usize) {
+        if self.faults.count > faults_before {
+            self.out.0.truncate(start);
+            self.out.push(Node::Null);
+        }
     }
 
     /// Looks at the output, since `trim` and aliases can make two keys one.
@@ -211,7 +243,7 @@ impl<'a> Validator<'a, '_> {
     }
 
     fn is_clean_since(&self, faults_before: usize) -> bool {
-        self.faults.count == faults_before && !matches!(self.trial, Trial::FailedAt(_))
+        self.faults.count == faults_before && matches!(self.trial, Trial::No | Trial::Fitting)
     }
 
     #[cold]
@@ -219,7 +251,7 @@ impl<'a> Validator<'a, '_> {
         match self.trial {
             Trial::No => self.faults.add(at, problem),
             Trial::Fitting => self.trial = Trial::FailedAt(self.out.0.len()),
-            Trial::FailedAt(_) => {}
+            Trial::FailedAt(_) | Trial::StoppedAt(_) => {}
         }
     }
 }
@@ -264,7 +296,7 @@ fn integer_node(value: i128) -> Option<Node<'static>> {
 /// What the first failing check says of a valid value.
 fn refusal(shape: &Shape, value: Json<'_>, secret: bool) -> Option<String> {
     let refusal = shape.checks.iter().flatten().find_map(|check| check(value).err())?;
-    let secret = secret || shape.holds.any(Holds::SECRET);
+    let secret = secret || shape.may_hold_secret();
     Some(match refusal {
         Refusal::Said(why) if secret && quotes(&why, value) => NOT_SHOWN.into(),
         Refusal::Unreadable(_) if secret => NOT_SHOWN.into(),

@@ -1,5 +1,6 @@
 //! Objects with declared keys.
 
+use super::union::has_type;
 use super::{REPEATED, Validator, integer_node, refusal};
 use crate::json::{Extent, Json, Node};
 use crate::shape::fault::{Path, Quoted, Step, did_you_mean, expectation};
@@ -90,7 +91,7 @@ impl<'a> Validator<'a, '_> {
             && match value.node() {
                 Node::Null => true,
                 Node::Text(text) if self.options.lenient && text.is_empty() => {
-                    !matches!(field.shape.kind, Kind::Text(_) | Kind::Any)
+                    matches!(field.shape.kind, Kind::Choice(_)) || !has_type(&field.shape, value)
                 }
                 _ => false,
             }

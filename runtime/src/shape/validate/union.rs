@@ -68,7 +68,7 @@ impl<'a> Validator<'a, '_> {
             self.value(variant.shape, json, at);
             let trial = std::mem::replace(&mut self.trial, outer_trial);
             self.options.lenient = lenient;
-            let Trial::FailedAt(reached) = trial else { return true };
+            let (Trial::FailedAt(reached) | Trial::StoppedAt(reached)) = trial else { return true };
             self.out.0.truncate(start);
             if has_type(variant.shape, json) && furthest.is_none_or(|(best, _)| reached > best) {
                 furthest = Some((reached, variant));
@@ -76,7 +76,9 @@ impl<'a> Validator<'a, '_> {
         }
         match furthest {
             Some((reached, _)) if outer_trial != Trial::No => {
-                self.trial = Trial::FailedAt(reached);
+                if outer_trial == Trial::Fitting {
+                    self.trial = Trial::FailedAt(reached);
+                }
                 self.out.push(Node::Null);
             }
             Some((_, variant)) if self.fuel != Some(0) => self.value(variant.shape, json, at),
@@ -85,13 +87,25 @@ impl<'a> Validator<'a, '_> {
         true
     }
 
-    /// Whether a trial goes on: it stops at its first fault, and when the fuel is gone.
+    /// Whether a trial goes on: it stops where serde would, and when the fuel is gone.
     pub(super) fn may_try(&mut self, json: Json<'_>) -> bool {
         self.burn(1 + json.as_str().map_or(0, |text| text.len() / 64));
         if self.fuel == Some(0) {
-            self.trial = Trial::FailedAt(0);
+            self.trial = Trial::StoppedAt(0);
         }
-        self.trial == Trial::Fitting
+        !matches!(self.trial, Trial::StoppedAt(_))
+    }
+
+    /// Ends a trial at a value that does not fit, if serde cannot read that either.
+    pub(super) fn stop_where_serde_would(&mut self, shape: &Shape, json: Json<'_>) {
+        let reads_as_struct =
+            matches!((shape.kind, json.node()), (Kind::Object { .. }, Node::Array(_)));
+        if let Trial::FailedAt(reached) = self.trial
+            && (matches!(shape.kind, Kind::Choice(_)) || !has_type(shape, json))
+            && !reads_as_struct
+        {
+            self.trial = Trial::StoppedAt(reached);
+        }
     }
 
     pub(super) fn burn(&mut self, work: usize) {
@@ -109,7 +123,7 @@ fn weight(json: Json<'_>) -> usize {
 }
 
 /// Whether the value has the JSON type of the shape, whatever else is wrong with it.
-fn has_type(shape: &Shape, json: Json<'_>) -> bool {
+pub(super) fn has_type(shape: &Shape, json: Json<'_>) -> bool {
     match (shape.resolved().kind, json.node()) {
         (Kind::Union { variants, .. }, _) => variants.iter().any(|v| has_type(v.shape, json)),
         (Kind::Integer(_) | Kind::Float(_), _) => json.as_float().is_some(),
