@@ -17,10 +17,12 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(500);
 
 /// The epoch and the spent tokens are members of one sorted set, so Redis loses both or neither.
-/// The epoch's name includes the id of this run of the server, since a restart or failover can
-/// bring back an older copy of the set. Its score is negative, below every token's expiry.
+/// The epoch's name has the ids of the server's run and of its replication history, since a
+/// restart or failover can bring back an older copy of the set.
+/// Its score is negative, below every token's expiry.
 const EPOCH: &str = "
     local run = 'epoch:' .. string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+        .. string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
     local epoch = redis.call('ZSCORE', KEYS[1], run)
     epoch = epoch and -tonumber(epoch)
 ";
@@ -85,6 +87,14 @@ enum Link {
     Failed(Instant),
 }
 
+impl Link {
+    fn forget_open(&mut self) {
+        if let Self::Open(_) = self {
+            *self = Self::Unopened;
+        }
+    }
+}
+
 impl RedisStore {
     /// A store at a URL such as `redis://127.0.0.1:6379`.
     pub fn new(url: &str) -> Result<Self, BuildError> {
@@ -142,9 +152,15 @@ impl RedisStore {
         error.into()
     }
 
-    /// Never retries, since a claim whose answer was lost may have been made.
+    /// Redis closes idle connections, so a dropped one gets a second try. That is safe for a
+    /// claim too: one that was made the first time comes back as spent, and nothing runs.
     async fn run<T: FromRedisValue>(&self, script: ScriptInvocation<'_>) -> Result<T, BoxError> {
-        script.invoke_async(&mut self.connection().await?).await.map_err(|error| self.failed(error))
+        let mut result = script.invoke_async(&mut self.connection().await?).await;
+        if result.as_ref().is_err_and(redis::RedisError::is_connection_dropped) {
+            self.link().forget_open();
+            result = script.invoke_async(&mut self.connection().await?).await;
+        }
+        result.map_err(|error| self.failed(error))
     }
 
     fn about(&self, script: &'static Script, token: Token) -> ScriptInvocation<'static> {

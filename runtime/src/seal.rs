@@ -53,21 +53,33 @@ impl Sealer {
 
     pub fn open(&self, purpose: Purpose, bound_to: &[&[u8]], sealed: &str) -> Option<Vec<u8>> {
         let bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
-        std::iter::once(&self.current).chain(&self.older).find_map(|key| {
+        self.keys().find_map(|key| {
             Aes128Siv::new(key.into()).decrypt(headers(purpose, bound_to), &bytes).ok()
         })
     }
 
     /// A keyed fingerprint, for which nobody without the key can search a collision.
     pub fn digest(&self, text: &str) -> u64 {
-        let tag = encrypt(&self.current, Purpose::DIGEST, &[text.as_bytes()], &[]);
-        u64::from_be_bytes(std::array::from_fn(|index| tag[index]))
+        digest(&self.current, text)
+    }
+
+    pub fn is_digest_of(&self, text: &str, fingerprint: u64) -> bool {
+        self.keys().any(|key| digest(key, text) == fingerprint)
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &Key> {
+        std::iter::once(&self.current).chain(&self.older)
     }
 
     /// How many characters this many bytes take once sealed.
     pub const fn sealed_len(plain_len: usize) -> usize {
         ((TAG_LEN + plain_len) * 4).div_ceil(3)
     }
+}
+
+fn digest(key: &Key, text: &str) -> u64 {
+    let tag = encrypt(key, Purpose::DIGEST, &[text.as_bytes()], &[]);
+    u64::from_be_bytes(std::array::from_fn(|index| tag[index]))
 }
 
 fn headers<'a>(purpose: Purpose, bound_to: &[&'a [u8]]) -> impl Iterator<Item = &'a [u8]> {

@@ -123,7 +123,7 @@ async fn the_host_names_the_caller_by_hook_or_by_extension() {
         r#"Some("two")"#,
     );
     let broken = who().header("cookie", "broken").to(&app).await;
-    assert!(broken.status == 500 && !broken.text.contains("hunter2"));
+    assert!(broken.status == 500 && broken.json["id"] == 1 && !broken.text.contains("hunter2"));
     let nested =
         crate::support::request("POST", "/nested/api/mcp").json(call("members", json!({})));
     assert_has(nested.to(&app).await.said(), "UNAUTHENTICATED");

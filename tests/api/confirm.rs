@@ -290,6 +290,36 @@ impl ConfirmationStore for Forgetful {
 }
 
 #[tokio::test]
+async fn a_token_outlives_a_rotation_of_the_secret() {
+    /// A store that instances share, and in which every token is new.
+    struct Trusting;
+
+    impl ConfirmationStore for Trusting {
+        fn epoch(&self) -> StoreFuture<'_, u64> {
+            Forgetful.epoch()
+        }
+
+        fn claim(&self, _: Token) -> StoreFuture<'_, Claim> {
+            Box::pin(async { Ok(Claim::Won) })
+        }
+
+        fn settle(&self, _: Token, _: RunOutcome) -> StoreFuture<'_, ()> {
+            Box::pin(async { Ok(()) })
+        }
+    }
+    let [old, new] =
+        [SECRET.into(), format!("9d8c7b6a5f4e3d2c1b0a99887766554433221100aa,{SECRET}")].map(
+            |secret: String| {
+                shop(9).0.secret(secret).confirmation_store(Trusting).build().unwrap().client()
+            },
+        );
+    assert_eq!(
+        new.call("buy", confirmed(&old, "tea").await).await.unwrap(),
+        json!({ "result": [1] })
+    );
+}
+
+#[tokio::test]
 async fn first_calls_store_nothing_and_a_failing_store_runs_nothing() {
     let (builder, till) = shop(9);
     let client = builder.confirmation_store(Forgetful).build().unwrap().client();

@@ -1,6 +1,7 @@
 //! The endpoint: both eras, mirrored headers, and messages that are broken or too large.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use serde::Deserialize;
@@ -263,6 +264,11 @@ async fn broken_messages_get_the_right_error() {
             true,
         ),
         (r#"{"jsonrpc":"2.0","id":1,"method":"ping","params":[]}"#, -32602, true),
+        (
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":[1]}}"#,
+            -32602,
+            true,
+        ),
     ] {
         let answer = post(message).to(&server).await;
         assert_eq!(
@@ -307,6 +313,19 @@ async fn size_and_depth_have_settable_limits() {
     }
     let endless = futures_util::stream::repeat(Ok::<_, Infallible>(Bytes::from(vec![b' '; 4096])));
     assert_eq!(post("").body(Body::from_stream(endless)).to(&adder()).await.status, 413);
+}
+
+#[tokio::test]
+async fn the_chunks_of_a_body_are_let_go_as_they_come() {
+    // A chunk can pin a far larger buffer, so keeping them would get round the limit.
+    let (message, buffer) = (legacy("ping", json!({})).to_string(), Arc::<[u8]>::from(*b" "));
+    let padding = (0..50).map(move |_| {
+        assert!(Arc::strong_count(&buffer) <= 2);
+        Bytes::from_owner(Arc::clone(&buffer))
+    });
+    let chunks = [Bytes::from(message)].into_iter().chain(padding).map(Ok::<_, Infallible>);
+    let body = Body::from_stream(futures_util::stream::iter(chunks));
+    assert_eq!(post("").body(body).to(&adder()).await.codes(), (200, None));
 }
 
 #[tokio::test]

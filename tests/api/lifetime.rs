@@ -151,3 +151,15 @@ async fn slow_idle_and_oversized_connections_are_ended() {
         assert!(answer.starts_with(reply), "{answer}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_client_that_stops_reading_is_dropped() {
+    let (address, _stop, _) = serve(slow().0.read_timeout(Duration::from_millis(300))).await;
+    let (mut stream, get) = (
+        connect(address, "").await,
+        "GET /api/mcp/webmcp.js HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(100),
+    );
+    let unread = async { while stream.write_all(get.as_bytes()).await.is_ok() {} };
+    tokio::time::timeout(Duration::from_secs(30), unread).await.unwrap();
+}

@@ -167,3 +167,18 @@ async fn a_shared_store_can_refuse_and_its_failure_leaves_the_local_limit() {
         );
     }
 }
+
+#[tokio::test]
+async fn refused_calls_count_and_a_public_site_is_told_of_exempt_callers() {
+    /// For members.
+    #[mcp_tool(signed_in)]
+    async fn members() {}
+
+    let (log, server) = (
+        Log::start(),
+        hourly(2).tools(tools![members]).base_url("https://shop.example").build().unwrap(),
+    );
+    assert_eq!(allowed(&server, |_| post(call("members", json!({}))).from("203.0.113.1")).await, 2);
+    assert_eq!(allowed(&server, |_| sent().from("127.0.0.1")).await, 300);
+    assert_eq!(log.text().matches("If it is a proxy").count(), 1);
+}

@@ -101,6 +101,10 @@ async fn the_relay_signs_stamps_and_names_the_true_client() {
     );
     assert!(!format!("{answer:?}{}", log.text()).contains(SIGNATURE));
     assert_eq!(get("/api/mcp/tools/headers").from("203.0.113.1").to(&relay).await.status, 200);
+    let rebound = get("/api/mcp/tools/headers")
+        .header("host", "rebound.example")
+        .header("x-forwarded-host", "localhost");
+    assert_eq!(rebound.to(&relay).await.status, 403);
     assert_eq!(get("/api/mcp/server-card").to(&relay).await.json["name"], "com.example/test");
     // The app's own limit of three counts by the true address.
     assert_eq!(

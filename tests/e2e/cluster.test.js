@@ -97,6 +97,12 @@ test("limits and cursors are shared", async () => {
   assert.ok(Math.abs(refused.headers.get("retry-after") - 1200) < 60);
 });
 
+test("a connection that Redis has closed costs no call", async () => {
+  const second = await confirmed({ order: "idle" });
+  redisCli("client", "kill", "type", "normal");
+  assert.equal(said(await call("charge", second)), "idle");
+});
+
 test("without Redis confirmations fail closed and limits are each instance's own, until it is back", async () => {
   const waiting = await confirmed({ order: "down" });
   await redis.stop("SIGKILL");
@@ -123,6 +129,13 @@ const forgetting = {
   "is restarted from an older snapshot": async () => {
     await redis.stop("SIGKILL");
     redis = await startRedis();
+  },
+  "is demoted, given a stale copy and promoted again": async () => {
+    const stale = redisCli("zrange", "toolcast:confirmations", "-inf", "(0", "byscore", "withscores").trim().split("\n");
+    redisCli("replicaof", "127.0.0.1", String(await freePort()));
+    redisCli("replicaof", "no", "one");
+    redisCli("del", "toolcast:confirmations");
+    redisCli("zadd", "toolcast:confirmations", stale[1], stale[0]);
   },
   "is flushed": () => redisCli("flushall"),
 };

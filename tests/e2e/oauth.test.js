@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 import { SignJWT, UnsecuredJWT, exportJWK, generateKeyPair } from "jose";
 import { built, eventually, rpc, start } from "./support.js";
@@ -34,8 +35,9 @@ const routes = {
     response_types_supported: ["code"],
     code_challenge_methods_supported: ["S256"],
   }),
-  "/keys": () => {
+  "/keys": async () => {
     keyFetches++;
+    await sleep(100);
     return { keys: [{ kty: "unheard-of" }, key.jwk] };
   },
   "/register": (_, body) => ({ ...JSON.parse(body), client_id: "client-1" }),
@@ -119,6 +121,7 @@ test("challenges name the metadata and the scope", async () => {
     403,
     `Bearer error="insufficient_scope", scope="notes:write", resource_metadata="${metadata}"`,
   ]);
+  assert.equal((await call("write_note", await sign({ scope: "admin" }))).status, 200);
   assert.equal((await call("write_note", await sign({ scp: ["a", "notes:write"], aud: ["other", endpoint] }))).status, 200);
 });
 
@@ -153,4 +156,15 @@ test("keys are cached, and a rotation is followed", async () => {
   key = await newKey("ES256");
   await eventually(async () => (await call("whoami", await sign())).status === 200);
   assert.equal((await call("whoami", old)).status, 401);
+});
+
+test("a client that leaves does not cut the fetch of new keys short", async () => {
+  key = await newKey("ES256");
+  const [token, fetchesBefore] = [await sign(), keyFetches];
+  await eventually(async () => {
+    const options = { headers: { authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(40) };
+    await fetch(`${endpoint}/tools/whoami`, options).catch(() => {});
+    return keyFetches > fetchesBefore;
+  });
+  assert.equal((await call("whoami", token)).status, 200);
 });

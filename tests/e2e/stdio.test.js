@@ -74,6 +74,7 @@ test("calls run side by side, and a cancelled one is never answered", async (t) 
 test("a line that is too long or broken is refused, and the next is served", async (t) => {
   const { child, send, next } = piped(t);
   child.stdin.write(`${"x".repeat(3 << 20)}\n\n  \n{"broken\n`);
+  send({ method: "notifications/initialized", params: [] });
   send({ id: 1, method: "ping" });
   assert.match((await next()).error.message, /over the limit of 1048576 bytes/);
   assert.equal((await next()).error.code, -32700);

@@ -72,9 +72,12 @@ impl Engine {
             None => None,
         };
         let summary = self.summary(context, started).await;
-        let digest = summary.as_ref().ok().map(|text| self.provided.sealer.digest(text));
+        let sealer = &self.provided.sealer;
+        let was_seen = |ticket: &Ticket| {
+            summary.as_ref().is_ok_and(|text| sealer.is_digest_of(text, ticket.summary))
+        };
         let changed = match ticket {
-            Some(ticket) if Some(ticket.summary) == digest => return Ok(Gate::Open(ticket)),
+            Some(ticket) if was_seen(&ticket) => return Ok(Gate::Open(ticket)),
             Some(ticket) => {
                 ticket.settle(RunOutcome::NotRun).await;
                 "The details have changed since the person agreed. "
@@ -85,7 +88,7 @@ impl Engine {
         let Confirmations { store, lifetime } = &self.confirmations;
         let epoch = store.epoch().await.map_err(unavailable)?;
         let token = Token { expires: unix_millis_in(*lifetime), nonce: 0, epoch };
-        let token = mint(context, rounds, token, digest.unwrap_or_default());
+        let token = mint(context, rounds, token, sealer.digest(&summary));
         if rounds.can_ask_person() {
             return Err(rounds.ask_consent(context, &format!("{changed}{summary}"), token));
         }

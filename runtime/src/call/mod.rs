@@ -1,5 +1,5 @@
 //! The one path that every call takes, by whichever surface it came:
-//! exposure → rate limit → validate → confirm → run → budget → report.
+//! exposure → rate limit → access → validate → confirm → run → budget → report.
 
 pub(crate) mod access;
 mod budget;
@@ -109,8 +109,8 @@ impl Engine {
 
     async fn attempt(&self, call: &Call<'_>, started: Instant) -> Result<Reply, Stop> {
         let Call { entry, caller, progress, .. } = call;
-        access::admit(&entry.spec.access, caller)?;
         self.limits.take(entry, caller, call.peer).await?;
+        access::admit(&entry.spec.access, caller)?;
 
         let options =
             Options { lenient: self.lenient || call.textual, ignored_keys: &self.ignored_keys };

@@ -17,12 +17,14 @@ pub(crate) const LOOPBACK: [&str; 2] = ["127.0.0.0/8", "::1"];
 pub(crate) struct Proxies {
     trusted: Vec<IpNet>,
     header: HeaderName,
+    /// Whether the site is public, so that a loopback caller is more likely a proxy than not.
+    public: bool,
     /// Each piece of advice is logged once.
-    advice: [Once; 3],
+    advice: [Once; 4],
 }
 
 impl Proxies {
-    pub fn new(trusted: &[String], header: &str) -> Result<Self, String> {
+    pub fn new(trusted: &[String], header: &str, public: bool) -> Result<Self, String> {
         let network = |text: &String| {
             let parsed = text.parse::<IpNet>().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
             parsed.map_err(|_| {
@@ -34,7 +36,8 @@ impl Proxies {
         Ok(Self {
             trusted: trusted.iter().map(network).collect::<Result<_, _>>()?,
             header: header.parse().map_err(|_| format!("`{header}` is not a header's name"))?,
-            advice: [const { Once::new() }; 3],
+            advice: [const { Once::new() }; 4],
+            public,
         })
     }
 
@@ -61,14 +64,17 @@ impl Proxies {
             }
             Peer::Address(client)
         } else if forwards && is_private(direct) {
-            self.advise(1, &format!("{direct} forwards for others but is not trusted, so its anonymous callers share one rate limit. Add it to `trusted_proxies`."));
+            self.advise(1, format_args!("{direct} forwards for others but is not trusted, so its anonymous callers share one rate limit. Add it to `trusted_proxies`."));
             Peer::BehindProxy
         } else if !direct.is_loopback() {
             Peer::Address(direct)
         } else if looks_proxied(parts) {
-            self.advise(2, &format!("A local proxy does not send `{}`, so all anonymous callers share one rate limit. Make it do so, or set `client_address_header`.", self.header));
+            self.advise(2, format_args!("A local proxy does not send `{}`, so all anonymous callers share one rate limit. Make it do so, or set `client_address_header`.", self.header));
             Peer::Unknown
         } else {
+            if self.public {
+                self.advise(3, format_args!("A loopback caller is exempt from rate limits. If it is a proxy, make it send `{}`.", self.header));
+            }
             Peer::Local
         }
     }
@@ -77,7 +83,7 @@ impl Proxies {
         self.trusted.iter().any(|network| network.contains(&address))
     }
 
-    fn advise(&self, which: usize, advice: &str) {
+    fn advise(&self, which: usize, advice: impl std::fmt::Display) {
         self.advice[which].call_once(|| tracing::warn!("{advice}"));
     }
 }

@@ -32,7 +32,7 @@ impl Endpoint {
         let message =
             body::read(body, self.protocol.settings.max_message_bytes, self.read_timeout).await?;
         if let Err(error) = self.identify(&mut visit).await {
-            return Ok(self.reply(Self::unidentified(error), Surface::Remote));
+            return Ok(self.reply(self.protocol.refuse(&message, error), Surface::Remote));
         }
         let surface = visit.surface;
         let streams = self.protocol.engine.reports_progress && accepts_stream(&visit.headers);

@@ -37,8 +37,7 @@ use self::origin::{Cors, Origins};
 use self::respond::Refusal;
 use self::route::{Route, Routes};
 use crate::call::rate::Peer;
-use crate::protocol::error::{RpcError, status_of};
-use crate::protocol::{self, Protocol};
+use crate::protocol::Protocol;
 use crate::tool::caller::{Principal, Surface, Visit};
 use crate::tool::error::{Detail, ErrorCode, ToolError};
 
@@ -117,7 +116,7 @@ impl Endpoint {
                 return Err(cors.apply(origin::preflight(&parts.headers, route)).into());
             }
             Method::GET | Method::HEAD if route == Route::Tool => {
-                self.origins.check_host_of_get(&parts)?;
+                self.origins.check_host_of_get(&parts, relayed.is_some())?;
             }
             _ => {}
         }
@@ -146,12 +145,6 @@ impl Endpoint {
             visit.principal = found.inspect_err(|error| error.log("authenticate"))?;
         }
         Ok(())
-    }
-
-    /// The refusal of credentials that could not be checked, or did not hold.
-    fn unidentified(error: ToolError) -> protocol::Response {
-        let status = status_of(error.code());
-        RpcError::from(error).with_status(status).into_response(None)
     }
 
     /// Says in the status and headers why the call path refused.

@@ -11,6 +11,9 @@ use super::{Response, respond};
 use crate::protocol::error::RpcError;
 use crate::shape::fault::Quoted;
 
+/// Where the relay names the host that it was asked for. It counts only on a signed request.
+pub(super) const FORWARDED_HOST: &str = "x-forwarded-host";
+
 pub(crate) struct Origins {
     /// Without one, the server is local.
     pub base: Option<Site>,
@@ -86,8 +89,12 @@ impl Origins {
 
     /// A page's GET of its own origin has no `Origin`, so there the host must rule out rebinding,
     /// which takes a DNS name with a dot.
-    pub(super) fn check_host_of_get(&self, parts: &Parts) -> Result<(), RpcError> {
-        let Some(host) = host(parts) else { return Ok(()) };
+    pub(super) fn check_host_of_get(&self, parts: &Parts, relayed: bool) -> Result<(), RpcError> {
+        let forwarded = parts.headers.get(FORWARDED_HOST).filter(|_| relayed);
+        let Some(host) = forwarded.and_then(|host| host.to_str().ok()).or_else(|| host(parts))
+        else {
+            return Ok(());
+        };
         let name = without_port(host);
         let known =
             self.base.iter().chain(&self.listed).any(|site| site.host.eq_ignore_ascii_case(name));

@@ -124,7 +124,7 @@ impl RelayBuilder {
                 internal: false,
             },
             guard: self.transport.guard()?,
-            proxies: Proxies::new(&self.trusted_proxies, FORWARDED_FOR)?,
+            proxies: Proxies::new(&self.trusted_proxies, FORWARDED_FOR, false)?,
             per_host: Limiter::new(limit),
             per_address: Limiter::new(RateLimit::new(
                 limit.calls().saturating_mul(HOSTS_PER_ADDRESS),
@@ -199,6 +199,7 @@ impl Inner {
             }
             None => format!("{}{target}", self.upstream.url),
         };
+        let host = origin::host(&parts).and_then(|host| HeaderValue::from_str(host).ok());
         let mut headers = end_to_end(parts.headers);
         for untrusted in [
             "host",
@@ -206,7 +207,7 @@ impl Inner {
             "expect",
             "forwarded",
             "x-real-ip",
-            "x-forwarded-host",
+            origin::FORWARDED_HOST,
             FORWARDED_FOR,
         ] {
             headers.remove(untrusted);
@@ -217,6 +218,7 @@ impl Inner {
                 client.to_string().try_into().expect("an address fits a header"),
             );
         }
+        headers.extend(host.map(|host| (HeaderName::from_static(origin::FORWARDED_HOST), host)));
         headers.insert(&self.guard.header, signature);
 
         let request = self

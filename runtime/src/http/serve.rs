@@ -50,6 +50,9 @@ pub(crate) async fn serve<F: Future<Output = Response> + Send + 'static>(
             }
         };
         let _only_slower = stream.set_nodelay(true);
+        // hyper has no timer for a client that stops reading, but the kernel does.
+        #[cfg(target_os = "linux")]
+        let _best_effort = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(read_timeout));
         let (respond, mut stopping) = (respond.clone(), stopping.subscribe());
         let service = service_fn(move |request| respond(request, peer).map(Ok::<_, Infallible>));
         let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();

@@ -67,9 +67,18 @@ impl Protocol {
     }
 
     fn referenced(&self, reference: Json<'_>, request: &Request<'_>) -> Result<&Entry, RpcError> {
-        if string(reference, "type")? == "ref/prompt" {
-            let found = self.engine.find(Role::Prompt, string(reference, "name")?, &request.caller);
-            return found.map_err(RpcError::invalid_params);
+        match string(reference, "type")? {
+            "ref/prompt" => {
+                let found =
+                    self.engine.find(Role::Prompt, string(reference, "name")?, &request.caller);
+                return found.map_err(RpcError::invalid_params);
+            }
+            "ref/resource" => {}
+            _ => {
+                return Err(RpcError::invalid_params(
+                    "A ref is a `ref/prompt` or a `ref/resource`.",
+                ));
+            }
         }
         let wanted = string(reference, "uri")?;
         let mut entries = self.engine.catalog.entries.iter();

@@ -38,6 +38,10 @@ impl<'a> Envelope<'a> {
         Ok(Self { id, method, params, meta })
     }
 
+    pub fn is_notification(message: Json<'a>) -> bool {
+        message.get("method").is_some() && message.members().all(|(key, _)| key != "id")
+    }
+
     pub fn id_of(message: Json<'a>) -> Option<Json<'a>> {
         message.get("id").filter(|id| is_identifier(*id))
     }

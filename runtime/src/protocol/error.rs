@@ -101,8 +101,7 @@ impl RpcError {
         Self::new(StatusCode::OK, code, message).with_data(json!({ "uri": uri }))
     }
 
-    #[must_use]
-    pub fn with_status(mut self, status: StatusCode) -> Self {
+    pub(super) fn with_status(mut self, status: StatusCode) -> Self {
         self.0.status = status;
         self
     }

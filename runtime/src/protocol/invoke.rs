@@ -31,7 +31,10 @@ impl Protocol {
             .engine
             .find(Role::Tool, name, &request.caller)
             .map_err(RpcError::invalid_params)?;
-        let arguments = request.params.get("arguments").unwrap_or(Json::EMPTY_OBJECT);
+        // A model that sent its arguments as a string can mend that, so the validator tells it how.
+        let quoted =
+            request.params.get("arguments").filter(|arguments| arguments.as_str().is_some());
+        let arguments = quoted.map_or_else(|| object(request.params, "arguments"), Ok)?;
         if let Carrier::Http = request.carrier {
             let required = self.requires_mirrors(request.version);
             self.mirrors.check_arguments(entry, arguments, request.caller.headers(), required)?;
@@ -149,6 +152,8 @@ impl Request<'_> {
         if let Some(reports) = &self.reports
             && let Some(token) =
                 self.meta.get("progressToken").filter(|token| is_identifier(*token))
+            // Each report repeats the token.
+            && token.as_str().is_none_or(|token| token.len() <= 256)
         {
             call.progress = Progress::new(json!(token), reports.clone());
         }

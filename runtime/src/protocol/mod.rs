@@ -17,7 +17,7 @@ use tokio::sync::mpsc;
 
 use self::connection::Connection;
 use self::envelope::Envelope;
-use self::error::RpcError;
+use self::error::{RpcError, status_of};
 pub(crate) use self::invoke::{CODE_KEY, progress_notification};
 use self::listing::Listings;
 use self::mirrors::Mirrors;
@@ -27,7 +27,7 @@ use crate::call::Engine;
 use crate::call::rate::Peer;
 use crate::json::{self, Json};
 use crate::tool::caller::{Caller, Visit};
-use crate::tool::error::{Detail, ErrorCode};
+use crate::tool::error::{Detail, ErrorCode, ToolError};
 use crate::tool::info::ServerInfo;
 use crate::tool::progress::Report;
 
@@ -101,14 +101,16 @@ impl Protocol {
             Ok(tape) => tape,
             Err(error) => return RpcError::from(error).into_response(None),
         };
-        let envelope = match Envelope::read(tape.root()) {
-            Ok(envelope) => envelope,
-            Err(error) => return error.into_response(Envelope::id_of(tape.root())),
-        };
-        let (Envelope { id, method, params, .. }, carrier) = (envelope, exchange.carrier);
-        let request = match self.accept(&envelope, exchange) {
-            Ok(request) => request,
-            Err(error) => return error.into_response(id),
+        let (message, carrier) = (tape.root(), exchange.carrier);
+        let accepted = Envelope::read(message)
+            .and_then(|envelope| Ok((envelope, self.accept(&envelope, exchange)?)));
+        let (Envelope { id, method, params, .. }, request) = match accepted {
+            Ok(accepted) => accepted,
+            // Only HTTP has a way to refuse a notification.
+            Err(_) if Envelope::is_notification(message) && !matches!(carrier, Carrier::Http) => {
+                return Response::SILENT;
+            }
+            Err(error) => return error.into_response(Envelope::id_of(message)),
         };
         let answered = match (id, carrier) {
             (None, Carrier::Stream(connection)) if method == "notifications/cancelled" => {
@@ -123,6 +125,14 @@ impl Protocol {
             (Some(_), _) => self.answer(method, &request).await,
         };
         answered.unwrap_or_else(|error| error.into_response(id))
+    }
+
+    /// The reply to a message whose credentials could not be checked, or did not hold.
+    pub fn refuse(&self, message: &[u8], error: ToolError) -> Response {
+        let (tape, status) =
+            (json::parse(message, self.settings.max_depth), status_of(error.code()));
+        let id = tape.as_ref().ok().and_then(|tape| Envelope::id_of(tape.root()));
+        RpcError::from(error).with_status(status).into_response(id)
     }
 
     /// Checks what every message must get right, and works out its version and its caller.

@@ -16,7 +16,7 @@ use crate::call::report::{CallRecord, Hook, Reporter};
 use crate::call::run::Runner;
 use crate::call::store::{ConfirmationStore, MemoryStore, RateStore};
 use crate::http::address::{FORWARDED_FOR, LOOPBACK, Proxies};
-use crate::http::origin::Origins;
+use crate::http::origin::{Origins, is_loopback};
 use crate::http::route::Routes;
 use crate::http::{Authenticate, Documents, Endpoint, READ_TIMEOUT};
 use crate::protocol::{Protocol, Settings};
@@ -349,6 +349,7 @@ impl ServerBuilder {
         let oauth = self.oauth.map(|oauth| {
             crate::http::oauth::ResourceServer::new(oauth, origins.base.as_ref(), &routes, &catalog)
         });
+        let public = origins.base.as_ref().is_some_and(|site| !is_loopback(&site.host));
         let reporter = (!self.hooks.is_empty()).then(|| Reporter::start(self.hooks));
         let reports_progress = catalog.needs().any(|(_, need)| matches!(need, Need::Progress));
         let engine = Engine {
@@ -369,7 +370,7 @@ impl ServerBuilder {
             protocol: Arc::new(Protocol::new(engine, self.info, self.protocol)),
             routes,
             origins,
-            proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header)?,
+            proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header, public)?,
             documents: Documents::default(),
             read_timeout: self.read_timeout,
             authenticate: self.authenticate,

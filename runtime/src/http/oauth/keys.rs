@@ -22,8 +22,8 @@ pub(super) struct Keys {
     refresh: Duration,
     client: reqwest::Client,
     cached: RwLock<Option<(Instant, Arc<[Key]>)>>,
-    /// When a fetch last began. It is held during one, so that many requests cause only one.
-    last_fetch: tokio::sync::Mutex<Option<Instant>>,
+    /// When a fetch last ended. It is held during one, so that many requests cause only one.
+    last_fetch: Arc<tokio::sync::Mutex<Option<Instant>>>,
 }
 
 type Key = (Option<String>, DecodingKey);
@@ -47,35 +47,47 @@ impl Keys {
             refresh: oauth.key_refresh,
             client: client.build().map_err(|error| error.to_string())?,
             cached: RwLock::default(),
-            last_fetch: tokio::sync::Mutex::default(),
+            last_fetch: Arc::default(),
         })
     }
 
     /// The keys with this id, or all of them for a token that names none.
-    pub async fn named(&self, id: Option<&str>) -> Result<Vec<DecodingKey>, ToolError> {
-        let current = self.cached(id, self.refresh.saturating_mul(60));
-        if let Some(keys) = current.filter(|keys| !keys.is_empty()) {
+    pub async fn named(self: &Arc<Self>, id: Option<&str>) -> Result<Vec<DecodingKey>, ToolError> {
+        let known = |max_age| self.cached(id, max_age).filter(|keys| !keys.is_empty());
+        if let Some(keys) = known(self.refresh.saturating_mul(60)) {
             return Ok(keys);
         }
-        let mut last_fetch = self.last_fetch.lock().await;
-        if last_fetch.is_none_or(|last| last.elapsed() >= self.refresh) {
-            *last_fetch = Some(Instant::now());
-            match self.fetch().await {
-                Ok(keys) => {
-                    *self.cached.write().unwrap_or_else(PoisonError::into_inner) =
-                        Some((Instant::now(), keys));
-                }
-                Err(error) => {
-                    tracing::error!(issuer = self.issuer, %error, "the signing keys could not be fetched");
-                }
-            }
-        }
+        // Old keys will do if the issuer is slow. Without any, the wait is that of one fetch.
+        let patience = Duration::from_secs(if known(MAX_STALE).is_some() { 1 } else { 20 });
+        let _late = tokio::time::timeout(patience, self.refresh()).await;
         let unreachable = || {
             ToolError::upstream_unavailable(
                 "Sign-ins cannot be checked right now. Try again later.",
             )
         };
         self.cached(id, MAX_STALE).ok_or_else(unreachable)
+    }
+
+    /// Fetches unless that was just done. The fetch is a task, so that no client can cut it short.
+    async fn refresh(self: &Arc<Self>) {
+        let mut last_fetch = Arc::clone(&self.last_fetch).lock_owned().await;
+        if last_fetch.is_some_and(|last| last.elapsed() < self.refresh) {
+            return;
+        }
+        let this = Arc::clone(self);
+        let fetching = tokio::spawn(async move {
+            match this.fetch().await {
+                Ok(keys) => {
+                    *this.cached.write().unwrap_or_else(PoisonError::into_inner) =
+                        Some((Instant::now(), keys))
+                }
+                Err(error) => {
+                    tracing::error!(issuer = this.issuer, %error, "the signing keys could not be fetched")
+                }
+            }
+            *last_fetch = Some(Instant::now());
+        });
+        let _ended = fetching.await;
     }
 
     fn cached(&self, id: Option<&str>, max_age: Duration) -> Option<Vec<DecodingKey>> {

@@ -3,6 +3,8 @@
 mod keys;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use jsonwebtoken::{AlgorithmFamily, Validation};
@@ -27,7 +29,8 @@ pub struct OAuth {
     issuer: String,
     jwks_url: Option<String>,
     audience: Option<String>,
-    key_refresh: std::time::Duration,
+    implied: Vec<(String, Vec<String>)>,
+    key_refresh: Duration,
 }
 
 impl OAuth {
@@ -37,7 +40,8 @@ impl OAuth {
             issuer: issuer.into(),
             jwks_url: None,
             audience: None,
-            key_refresh: std::time::Duration::from_secs(10),
+            implied: Vec::new(),
+            key_refresh: Duration::from_secs(10),
         }
     }
 
@@ -53,10 +57,21 @@ impl OAuth {
         Self { audience: Some(audience.into()), ..self }
     }
 
+    /// Says that a token with the `broad` scope also has these narrower ones.
+    #[must_use]
+    pub fn implies(
+        mut self,
+        broad: &str,
+        narrower: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.implied.push((broad.into(), narrower.into_iter().map(Into::into).collect()));
+        self
+    }
+
     /// The least time between two fetches of the keys, which a token with an unknown key causes.
     /// Keys are also fetched again at sixty times this age. Default: 10 s.
     #[must_use]
-    pub fn key_refresh(self, key_refresh: std::time::Duration) -> Self {
+    pub fn key_refresh(self, key_refresh: Duration) -> Self {
         Self { key_refresh, ..self }
     }
 }
@@ -67,7 +82,8 @@ pub(crate) struct ResourceServer {
     audience: String,
     metadata_url: String,
     scopes: BTreeSet<&'static str>,
-    keys: Keys,
+    implied: Vec<(String, Vec<String>)>,
+    keys: Arc<Keys>,
 }
 
 #[derive(Deserialize)]
@@ -90,7 +106,8 @@ impl ResourceServer {
             base.ok_or("OAuth needs `base_url`, since tokens are issued for the endpoint's URL")?;
         let resource = format!("{}{}", base.url, routes.endpoint);
         Ok(Self {
-            keys: Keys::new(&oauth)?,
+            keys: Arc::new(Keys::new(&oauth)?),
+            implied: oauth.implied,
             issuer: oauth.issuer,
             audience: oauth.audience.unwrap_or_else(|| resource.clone()),
             resource,
@@ -148,7 +165,14 @@ impl ResourceServer {
             .into_iter()
             .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice));
         let scopes = lists.filter_map(Value::as_str).flat_map(str::split_whitespace);
-        Ok(Some(Principal::new(sub).with_scopes(scopes)))
+        // As many rounds as there are rules follow every chain of them, in whatever order.
+        let rules = self.implied.iter().cycle().take(self.implied.len().pow(2));
+        Ok(Some(rules.fold(
+            Principal::new(sub).with_scopes(scopes),
+            |principal, (broad, narrower)| {
+                if principal.has_scope(broad) { principal.with_scopes(narrower) } else { principal }
+            },
+        )))
     }
 
     /// Turns a refusal into the challenge that makes a client sign in, or ask for more scopes.
