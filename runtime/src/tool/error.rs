@@ -138,6 +138,13 @@ impl ToolError {
         self
     }
 
+    /// Names the argument at fault in the call's [`CallRecord`](crate::CallRecord), as the
+    /// validator does for its own refusals.
+    #[must_use]
+    pub fn with_argument(self, argument: &'static str) -> Self {
+        self.with_detail(Detail::Argument(argument))
+    }
+
     /// The kind of failure.
     pub fn code(&self) -> ErrorCode {
         self.0.code
