@@ -128,6 +128,7 @@ fn completed(input: &Shape, schemas: &[(String, Value)]) -> Result<&'static Shap
     let input = bridge::with_parameters(input, |field| {
         unused.retain(|key| *key != field.key);
         match (schemas.iter().rfind(|(key, _)| key == field.key), field.shape.kind) {
+            (_, Kind::Context) => None,
             (Some((_, schema)), _) => Some(bridge::from_schema(schema)),
             (None, Kind::Bridged(convert)) => Some(convert()),
             (None, _) => None,

@@ -47,6 +47,13 @@ impl Registry {
             .for_each(|listed| listed.schemas.push((parameter.into(), schema.clone())));
         self
     }
+
+    /// Like [`Self::with_schema`], for the `#[mcp(flatten)]` parameter, which has no name.
+    /// The schema's properties become the tool's own arguments.
+    #[must_use]
+    pub fn with_flattened_schema(self, schema: &Value) -> Self {
+        self.with_schema("", schema)
+    }
 }
 
 impl FromIterator<&'static Definition> for Registry {
