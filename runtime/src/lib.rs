@@ -1,6 +1,8 @@
 #![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 
 mod call;
+#[cfg(feature = "console")]
+pub mod console;
 mod http;
 mod json;
 mod protocol;
@@ -10,6 +12,8 @@ mod seal;
 mod server;
 #[allow(missing_docs, reason = "most of what is public here is for the macros")]
 mod shape;
+#[cfg(feature = "site")]
+pub mod site;
 mod stdio;
 mod testing;
 mod tool;
