@@ -12,7 +12,7 @@ import { after, test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Client as LegacyClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as LegacyTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { built, freePort, root, start, target } from "./support.js";
+import { browser, built, eventually, freePort, root, rpc, start, target } from "./support.js";
 
 const sample = join(root, "examples/site/site.toml");
 const scratch = mkdtempSync(join(tmpdir(), "toolcast-"));
@@ -182,6 +182,17 @@ test("serve has the card, page script and llms.txt, and no console, on its publi
   for (const path of ["/api/inquiries", "/api/activity?hours=1", "/main.js"]) assert.equal((await get(path)).status, 404);
 });
 
+test("serve's page offers the tools that read to an agent in Chromium", async (t) => {
+  const { endpoint } = await serve(t);
+  const chromium = await browser();
+  t.after(() => chromium.close());
+  const page = await chromium.newPage();
+  await page.goto(new URL(endpoint).origin);
+  const names = () => page.evaluate(async () => (await document.modelContext.getTools()).map(({ name }) => name).toSorted());
+  await eventually(async () => (await names()).length >= 5);
+  assert.deepEqual(await names(), ["get_business_profile", "list_faqs", "list_services", "read_page", "search_pages"]);
+});
+
 test("a local run of a public site is checked where it runs", async (t) => {
   const { endpoint } = await serve(t, { args: ["--base-url", "https://gardens.invalid"] });
   const report = await asJson("check", new URL(endpoint).host, "--strict");
@@ -225,6 +236,8 @@ test("relay stands in front of serve, and check proves it by the marker", async 
   const relay = await running(t, "toolcast", args, env);
   assert.equal((await toolcast("call", relay.endpoint, "list_faqs")).code, 0);
   assert.match((await toolcast("call", app.endpoint, "list_faqs")).stderr, /only through its relay/);
+  // With most of the limit spent, the audit has to wait for it.
+  for (let n = 0; n < 42; n++) await rpc(relay.endpoint, "ping");
   const report = await asJson("check", relay.endpoint, "--relay");
   assert.deepEqual([rules(report, "fault"), rules(report, "ok").includes("relay/marker")], [[], true]);
   assert.deepEqual(rules(await asJson("check", (await serve(t)).endpoint, "--relay"), "fault"), ["relay/marker"]);
@@ -247,12 +260,12 @@ test("check finds the faults of an rmcp server, and calls no tool", async (t) =>
 });
 
 test("check finds the faults of a careless handshake server, whose text stays text", async (t) => {
-  const properties = { "ids[]": { type: "array" }, any: {}, options: { type: "object", default: null } };
+  const properties = { "ids[]": { type: "array" }, any: {}, note: { type: ["string", "null"] }, options: { type: "object", default: null } };
   const annotations = { title: "A", readOnlyHint: true, openWorldHint: false };
   const tool = { name: "delete_all", description: "\u001b[2J\u009b\nfake line", annotations, outputSchema: { type: "array" } };
   const results = {
     initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "a", version: "1" } },
-    "tools/list": { tools: [{ ...tool, inputSchema: { type: "object", properties, anyOf: [] } }], nextCursor: null },
+    "tools/list": { tools: [{ ...tool, inputSchema: { type: "object", properties, required: ["note"], anyOf: [] } }], nextCursor: null },
     ping: {},
   };
   const server = createServer(async (request, response) => {
@@ -277,5 +290,5 @@ test("check finds the faults of a careless handshake server, whose text stays te
     "protocol/era", "protocol/notification", "protocol/null-cursor",
     "schemas/key", "schemas/no-items", "schemas/no-properties", "schemas/null-default", "schemas/output-root", "schemas/root", "schemas/untyped",
   ]);
-  assert.partialDeepStrictEqual(report.findings, [{ rule: "tools/hints", subject: "delete_all" }]);
+  assert.partialDeepStrictEqual(report.findings, [{ level: "advice", rule: "schemas/nullable" }, { rule: "tools/hints", subject: "delete_all" }]);
 });

@@ -69,7 +69,7 @@ test("it shows who called what over time, and flags a failing tool", async (t) =
   assert.match(flag, /book_visit keeps failing.*INVALID_INPUT at the argument day[^]*Give day a description with an example/);
   await eventually(async () => (await page.locator(".bar:has(div)").count()) > 40);
   assert.equal(await page.locator(".failing").count(), 1);
-  assert.match((await cells(page, "Tools", "book_visit")).join("|"), /^book_visit\|18\|14\|[\d.]+ ms\|[\d.]+ ms$/);
+  assert.match((await cells(page, "Tools", "book_visit")).join("|"), /^book_visit\|18\|14\|[<\d.]+ ms\|[<\d.]+ ms$/);
   assert.match((await cells(page, "Agents", "browser-agent")).join("|"), /in-page\s+list_services\s170\s+list_faqs\s60\|230\|0$/);
   await shoot("activity");
 

@@ -15,12 +15,13 @@ fn files_as_editors_save_them_read_like_clean_ones() {
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
     }
-    let savings: [fn(&str) -> Vec<u8>; 9] = [
+    let savings: [fn(&str) -> Vec<u8>; 10] = [
         |text| text.into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.trim_end().into(),
+        |text| text.replace("---\n", "--- \n").replace("One\n", "One \t\n").into(),
         |text| format!("\n\n{text}\n\n").into(),
         |text| text.replace('é', "e\u{301}").replace('è', "e\u{300}").into(),
         |text| utf16(text, u16::to_le_bytes),
@@ -49,6 +50,7 @@ fn a_mistake_in_site_toml_gets_its_file_line_and_cause() {
         ("[business]\nname = 'a'\nname = 'b'".into(), 3, "duplicate"),
         ("[business]\nname = 'a'\nwebsite = 'example.com'".into(), 3, "not a URL"),
         ("\n[pages]\nfolder = 'gone'".into(), 3, "there is no folder"),
+        ("```toml\n[business]\nname = 'a'\n```".into(), 1, "code fence"),
         ("# Nothing yet".into(), 1, "nothing to serve"),
         (format!("{service}description = 'b'"), 3, "missing field `name`"),
         (
@@ -79,6 +81,7 @@ fn a_mistake_in_site_toml_gets_its_file_line_and_cause() {
 fn a_mistake_in_markdown_gets_its_file_line_and_cause() {
     for (bytes, expected) in [
         (&b"# Menu\n\nCaf\xe9"[..], "a.md:3: this is not UTF-8"),
+        (b"# Menu\n\0", "a.md:2: this line has a NUL"),
         (b"\n---\ntitle: Open\n\nText", "a.md:2: front matter: nothing closes it"),
         (b"---\ndraft: true\ntitle: a: b\n---\nText", "a.md:3: front matter: mapping values"),
         (b"---\ndraft:true\n---\nText", "a.md:2: front matter: put a space"),
@@ -138,4 +141,16 @@ async fn the_card_and_llms_txt_take_any_business() {
     let card = crate::support::get("/.well-known/mcp-server-card").to(&server).await.json;
     assert_eq!(card["name"], "com.example.shop/site");
     assert!(card["description"].as_str().unwrap().ends_with("word…"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_is_a_mistake_unless_it_is_an_editors_lock() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("site.toml");
+    std::fs::write(&file, SITE.replace("\"pages\"", "'.'")).unwrap();
+    for (link, loads) in [(".#about.md", true), ("about.md", false)] {
+        std::os::unix::fs::symlink("nothing", folder.path().join(link)).unwrap();
+        assert_eq!(toolcast::site::SiteFiles::load(&file).is_ok(), loads);
+    }
 }

@@ -32,7 +32,7 @@ const TOOLS: &str = "
            min(micros) FILTER (WHERE share >= 0.5) AS median,
            min(micros) FILTER (WHERE share >= 0.95) AS p95
     FROM (SELECT tool, code, micros, cume_dist() OVER (PARTITION BY tool ORDER BY micros) AS share
-          FROM calls WHERE at_ms >= ?1)
+          FROM calls INDEXED BY calls_by_time WHERE at_ms >= ?1)
     GROUP BY tool ORDER BY calls DESC, tool";
 
 // Callers choose their names, so there may be any number of them.

@@ -157,6 +157,8 @@ fn typing_hint(source: &str, at: usize) -> &'static str {
         "; this line has curly quotes, so retype them as straight ones"
     } else if syntax.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
         "; this line has a non-breaking or invisible space, so retype it"
+    } else if syntax.starts_with("```") {
+        "; this line is a Markdown code fence, so remove it and the one that closes it"
     } else {
         ""
     }

@@ -4,21 +4,25 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{Article, SiteError, text};
 
 /// The published pages under `folder`, in the order of their paths.
 pub(super) fn load(folder: &Path, website: Option<&str>) -> Result<Vec<Article>, SiteError> {
-    let is_public = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
+    let is_public = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        path == folder
             || !(name.starts_with(['.', '~']) || ["_drafts", "node_modules"].contains(&&*name))
     };
     let mut pages = BTreeMap::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
-    for entry in walk.into_iter().filter_entry(is_public) {
+    for entry in walk.into_iter().filter_entry(|entry| is_public(entry.path())) {
+        // An editor's lock file is a hidden link to nothing.
+        if entry.as_ref().is_err_and(|error| error.path().is_some_and(|path| !is_public(path))) {
+            continue;
+        }
         let entry = entry.map_err(|error| SiteError::in_file(folder, error))?;
         let file = entry.path();
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
@@ -50,7 +54,8 @@ fn article(file: &Path, relative: &Path) -> Result<Option<Article>, SiteError> {
     let (front, body) = FrontMatter::split(&source).map_err(|(line, cause)| {
         SiteError::at_line(file, line, format!("front matter: {cause}"))
     })?;
-    let text = visible(body).trim_start_matches('\n').trim_end().to_owned();
+    let lines = visible(body).lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    let text = lines.trim_matches('\n').to_owned();
     if front.is_draft() || text.is_empty() {
         return Ok(None);
     }

@@ -13,6 +13,10 @@ pub(super) fn read(file: &Path) -> Result<String, SiteError> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let text: String = text.replace("\r\n", "\n").replace('\r', "\n").nfc().collect();
     match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+        Some(at) if text[at..].starts_with('\0') => {
+            let cause = "this line has a NUL character; remove it, and save the file as UTF-8";
+            Err(SiteError::at_line(file, line_of(&text, at), cause))
+        }
         Some(at) => {
             let cause = "this is not UTF-8 text; save the file as UTF-8";
             Err(SiteError::at_line(file, line_of(&text, at), cause))

@@ -30,6 +30,7 @@ const toolLink = (name) => element("a", { href: `#tools/${name}` }, code(name));
 
 /** @param {number} micros */
 function latency(micros) {
+  if (micros < 100) return "<0.1 ms";
   if (micros >= 1e6) return `${(micros / 1e6).toFixed(1)} s`;
   return `${(micros / 1e3).toFixed(micros < 1e4 ? 1 : 0)} ms`;
 }
@@ -83,7 +84,7 @@ function chart({ since, step, buckets, timeline }) {
     return element("div", { className: "bar", title }, ...segments);
   });
   const legend = element("div", "row", tag("remote", "remote"), tag("in-page", "in-page"), tag("error", "failed"));
-  const label = `At most ${number(peak)} in ${step / 60_000} min`;
+  const label = `peak of ${number(peak)} in ${step / 60_000} min`;
   return element(
     "div",
     "card",

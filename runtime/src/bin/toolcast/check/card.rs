@@ -29,7 +29,7 @@ pub async fn check(web: &Web, session: &Session<'_>, tools: &[Value], report: &m
         match &first {
             Some((_, card)) if *card == reply.json => {}
             Some((other, _)) => {
-                report.fault("card/differs", path, format!("it differs from {other}"))
+                report.fault("card/differs", path, format!("it differs from {other}"));
             }
             None => {
                 mistakes(&reply.json).for_each(|it| report.fault("card/invalid", path, it));

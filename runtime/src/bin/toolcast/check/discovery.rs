@@ -17,7 +17,7 @@ pub async fn check(web: &Web, endpoint: &Url, report: &mut Report) {
                 report.ok("discovery/catalog", CATALOG, "it points at the card");
             }
             Some(card) => {
-                report.fault("discovery/catalog", CATALOG, format!("no card is at {card}"))
+                report.fault("discovery/catalog", CATALOG, format!("no card is at {card}"));
             }
         },
     }

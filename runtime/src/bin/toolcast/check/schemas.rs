@@ -94,7 +94,8 @@ impl Walk<'_> {
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             let at = format!("{at}.{key}");
             if self.is_input {
-                self.property(key, property, &at);
+                let mut required = schema["required"].as_array().into_iter().flatten();
+                self.property(key, property, required.any(|name| name == key), &at);
             }
             self.schema(property, &at);
         }
@@ -164,10 +165,16 @@ impl Walk<'_> {
         }
     }
 
-    fn property(&mut self, key: &str, schema: &Value, at: &str) {
+    fn property(&mut self, key: &str, schema: &Value, is_required: bool, at: &str) {
         let types = schema["type"].as_array().map_or(&[][..], Vec::as_slice);
         let is_nullable = (types.len() == 2 && types.contains(&"null".into()))
             || (options(schema).count() == 2 && options(schema).any(|it| it["type"] == "null"));
+        // Here null says something that leaving the key out cannot.
+        if is_nullable && is_required {
+            let message =
+                "Gemini answers 400 to a type that is joined with null; avoid it if you can";
+            self.report.advice("schemas/nullable", at, message);
+        }
         let typing = ["type", "enum", "const", "$ref"].iter().chain(&COMBINATORS);
         let is_untyped =
             schema.is_object() && !typing.into_iter().any(|key| schema.get(key).is_some());
@@ -178,7 +185,7 @@ impl Walk<'_> {
                 "a key outside [A-Za-z0-9_.-]{1,64} fails every request to Anthropic's API",
             ),
             (
-                is_nullable,
+                is_nullable && !is_required,
                 "schemas/nullable",
                 "Gemini answers 400 to a type that is joined with null; give the plain type, not required",
             ),

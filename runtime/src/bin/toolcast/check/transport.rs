@@ -6,7 +6,7 @@ use toolcast::Transport;
 
 use super::report::Report;
 use crate::remote::session::{Era, Session};
-use crate::remote::web::{Reply, Web, send};
+use crate::remote::web::{Reply, Web, dispatch, send};
 
 /// A request that any server of the session's era answers, with these headers changed.
 async fn probe(
@@ -47,10 +47,8 @@ pub async fn check(web: &Web, session: &Session<'_>, report: &mut Report) {
     }
 
     // Only the status is read, since a stream would never end.
-    let status =
-        async |request: reqwest::RequestBuilder| request.send().await.map(|it| it.status());
     let get = web.request(Method::GET, endpoint).header("accept", "text/event-stream");
-    if let Ok(response) = get.send().await {
+    if let Ok(response) = dispatch(get).await {
         let kind = response.headers().get("content-type").map(HeaderValue::as_bytes);
         let streams = kind.is_some_and(|kind| kind.starts_with(b"text/event-stream"));
         if !streams && response.status() != StatusCode::METHOD_NOT_ALLOWED {
@@ -62,7 +60,7 @@ pub async fn check(web: &Web, session: &Session<'_>, report: &mut Report) {
     let mut slashed = endpoint.clone();
     slashed.set_path(&format!("{}/", endpoint.path().trim_end_matches('/')));
     let post = web.request(Method::POST, &slashed).header("content-type", "application/json");
-    if let Ok(status) = status(post.body("{}")).await
+    if let Ok(status) = dispatch(post.body("{}")).await.map(|it| it.status())
         && (status.is_redirection() || status == StatusCode::NOT_FOUND)
     {
         let message = format!("it gets {status}; people paste the URL so, and it should be served");

@@ -42,7 +42,7 @@ pub fn find(project: &Path) -> Vec<(String, &'static str)> {
 }
 
 fn sign(path: &str, file: &DirEntry) -> Option<&'static str> {
-    if path.contains(".well-known/mcp") || path.contains("server-card") {
+    if path.contains(".well-known/mcp") || (path.contains("mcp") && path.contains("server-card")) {
         return Some("a server card");
     }
     let is_llms_txt = file.file_name().eq_ignore_ascii_case("llms.txt");

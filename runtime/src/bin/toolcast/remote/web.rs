@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::{HeaderMap, Method, StatusCode};
 use reqwest::redirect::Policy;
-use reqwest::{Client, RequestBuilder, Url};
+use reqwest::{Client, RequestBuilder, Response, Url};
 use serde_json::Value;
 
 use super::{Target, is_local};
@@ -13,6 +13,7 @@ use crate::output::Failure;
 
 const MOST_BYTES: usize = 16 << 20;
 const MOST_REDIRECTS: usize = 5;
+const MOST_SECONDS_WAITED: u64 = 10;
 
 pub struct Web {
     client: Client,
@@ -82,9 +83,28 @@ impl Web {
     }
 }
 
+/// Sends the request, and waits out a short rate limit, which an audit would take for faults.
+pub async fn dispatch(mut request: RequestBuilder) -> Result<Response, String> {
+    let mut waited = 0;
+    loop {
+        let again = request.try_clone();
+        let response = request.send().await.map_err(explained)?;
+        let asked = response.headers().get("retry-after").and_then(|it| it.to_str().ok());
+        let wait =
+            asked.and_then(|seconds| seconds.parse::<u16>().ok()).map(|it| u64::from(it.max(1)));
+        match again.zip(wait).filter(|_| response.status() == StatusCode::TOO_MANY_REQUESTS) {
+            Some((again, wait)) if waited + wait <= MOST_SECONDS_WAITED => {
+                tokio::time::sleep(Duration::from_secs(wait)).await;
+                (request, waited) = (again, waited + wait);
+            }
+            _ => return Ok(response),
+        }
+    }
+}
+
 /// Reads the whole body or, since a stream may stay open, a stream up to its response.
 pub async fn send(request: RequestBuilder) -> Result<Reply, String> {
-    let mut response = request.send().await.map_err(explained)?;
+    let mut response = dispatch(request).await?;
     let (url, status, headers) =
         (response.url().clone(), response.status(), response.headers().clone());
     let mut reply = Reply { url, status, headers, text: String::new(), json: Value::Null };
