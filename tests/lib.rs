@@ -9,11 +9,13 @@ macro_rules! pages {
 }
 
 pages! {
+    cli: "cli.md",
     deployment: "deployment.md",
     from_rmcp: "from-rmcp.md",
     in_page: "in-page.md",
     inputs: "inputs.md",
     protocol: "protocol.md",
     safety: "safety.md",
+    site_tools: "site-tools.md",
     tools: "tools.md",
 }
