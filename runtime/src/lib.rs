@@ -53,7 +53,7 @@ pub use crate::tool::error::{BoxError, ErrorCode, IntoToolError, ToolError};
 pub use crate::tool::handle::{Handle, HandleId, Handles};
 pub use crate::tool::info::ServerInfo;
 pub use crate::tool::page::{Cursor, Offset, Page};
-pub use crate::tool::progress::Progress;
+pub use crate::tool::progress::{Progress, Steps};
 pub use crate::tool::registry::Registry;
 
 // The ready-made tools use the macros, which name this crate as users do.

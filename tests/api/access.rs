@@ -130,7 +130,8 @@ async fn the_host_names_the_caller_by_hook_or_by_extension() {
 }
 
 #[tokio::test]
-async fn a_principal_parameter_needs_a_sign_in_and_says_where() {
+async fn a_principal_parameter_needs_a_sign_in_and_says_where()
+-> Result<(), Box<dyn std::error::Error>> {
     /// Names the person.
     #[mcp_tool]
     async fn name(person: Principal, again: Option<Principal>) -> String {
@@ -142,7 +143,8 @@ async fn a_principal_parameter_needs_a_sign_in_and_says_where() {
         refusal(client.call("name", ()).await, Unauthenticated),
         "sign in at https://shop.example/login,",
     );
-    assert_eq!(client.signed_in(Principal::new("one")).call("name", ()).await.unwrap(), "one true");
+    assert_eq!(client.signed_in(Principal::new("one")).call("name", ()).await?, "one true");
+    Ok(())
 }
 
 #[tokio::test]

@@ -234,3 +234,25 @@ async fn a_confirmed_call_can_go_on_to_ask_and_still_runs_once() {
     assert_eq!(said(&round(&client, &order, &second, answer.clone()).await), "Some(42)");
     assert_has(said(&round(&client, &order, &second, answer).await), "already used");
 }
+
+#[tokio::test]
+async fn a_form_keeps_the_order_of_its_fields() {
+    #[derive(Deserialize, ToolInput)]
+    #[mcp(form)]
+    struct Address {
+        street: String,
+        city: String,
+    }
+    /// Asks where.
+    #[mcp_tool]
+    async fn deliver(ask: Ask) -> Result<Option<String>, ToolError> {
+        Ok(ask.form("where", "Where to?")?.map(|Address { street, city }| street + &city))
+    }
+    let mut message = modern("tools/call", json!({ "name": "deliver" }));
+    message["params"]["_meta"]["io.modelcontextprotocol/clientCapabilities"] =
+        json!({ "elicitation": {} });
+    assert_has(
+        post(message).to(&builder(tools![deliver]).build().unwrap()).await.text,
+        r#"{"street":{"type":"string"},"city""#,
+    );
+}

@@ -218,8 +218,9 @@ async fn racing_calls_run_once_and_a_replay_tells_how_it_ended() {
     let (won, lost): (Vec<_>, Vec<_>) =
         join_all(race).await.into_iter().map(Result::unwrap).partition(Result::is_ok);
     assert_eq!((won.len(), till.runs.load(SeqCst)), (1, 1));
-    lost.into_iter()
-        .for_each(|replay| assert_has(refusal(replay, ConfirmRequired), "no known outcome yet"));
+    for replay in lost {
+        assert_has(refusal(replay, ConfirmRequired), "no known outcome yet");
+    }
 
     for (item, code, told) in [
         ("broken", UpstreamUnavailable, "that call failed"),

@@ -22,7 +22,7 @@ async fn search_products(
     /// Words from the name.
     #[mcp(length(min = 1, max = 120))]
     query: &str,
-    /// How many.
+    /// How many
     #[mcp(range(min = 1, max = 20), default = 8)]
     limit: u32,
     brand: Option<&str>,

@@ -13,7 +13,9 @@ use crate::support::{Sent, builder, legacy, post};
 /// Reports these steps.
 #[mcp_tool(read_only)]
 async fn steps(done: Vec<f64>, progress: Progress) -> &'static str {
-    done.into_iter().for_each(|done| progress.report_with(done, 9.0, "on\nit"));
+    for done in done {
+        progress.report_with(done, 9_usize, "on\nit");
+    }
     "finished"
 }
 

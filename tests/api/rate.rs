@@ -25,6 +25,8 @@ fn sent() -> Sent {
     post(call("noop", json!({})))
 }
 
+type Numbered = fn(u32) -> Sent;
+
 /// How many calls pass before the first refusal, of 300 at most.
 async fn allowed(server: &Server, request: impl Fn(u32) -> Sent) -> u32 {
     for count in 0..300 {
@@ -130,7 +132,7 @@ async fn a_forged_hop_cannot_dodge_the_limit() {
 
 #[tokio::test]
 async fn callers_who_cannot_be_told_apart_share_a_ceiling_and_the_log_says_so_once() {
-    let requests: [(fn(u32) -> Sent, _); 3] = [
+    let requests: [(Numbered, _); 3] = [
         (
             |n| sent().from("10.0.0.7").header("x-forwarded-for", &format!("198.51.100.{n}")),
             "trusted_proxies",
@@ -148,18 +150,18 @@ async fn callers_who_cannot_be_told_apart_share_a_ceiling_and_the_log_says_so_on
     }
 }
 
-struct Shared(Option<Option<Duration>>);
+struct Shared(Result<Duration, &'static str>);
 
 impl RateStore for Shared {
     fn take<'a>(&'a self, key: &'a str, limit: RateLimit) -> StoreFuture<'a, Option<Duration>> {
         assert_eq!((key, limit.calls()), ("*:address:203.0.113.1", 2));
-        Box::pin(async { self.0.ok_or("down".into()) })
+        Box::pin(async { Ok(Some(self.0?)) })
     }
 }
 
 #[tokio::test]
 async fn a_shared_store_can_refuse_and_its_failure_leaves_the_local_limit() {
-    for (store, passes) in [(Shared(Some(Some(Duration::from_secs(5)))), 0), (Shared(None), 2)] {
+    for (store, passes) in [(Shared(Ok(Duration::from_secs(5))), 0), (Shared(Err("down")), 2)] {
         assert_eq!(
             allowed(&hourly(2).rate_store(store).build().unwrap(), |_| sent().from("203.0.113.1"))
                 .await,

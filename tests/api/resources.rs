@@ -193,3 +193,15 @@ async fn completions_come_from_an_enum_or_a_function() {
         "UNAUTHENTICATED",
     );
 }
+
+#[tokio::test]
+async fn a_prompt_takes_a_schemars_type() {
+    /// Shows its arguments.
+    #[mcp_prompt]
+    async fn ported(#[mcp(schemars, flatten)] input: crate::corpus::Ported) -> String {
+        format!("{input:?}")
+    }
+    let client = builder(prompts![ported]).build().unwrap().client();
+    let params = json!({ "name": "ported", "arguments": { "count": "2", "totals": "{}" } });
+    assert_has(client.request("prompts/get", params).await.to_string(), "Ported { count: 2,");
+}

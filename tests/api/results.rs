@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use toolcast::ErrorCode::{Internal, InvalidInput, NotFound, UpstreamUnavailable};
 use toolcast::{BoxError, Content, IntoToolError, ToolError, mcp_tool, tools};
 
-use crate::support::{Log, assert_has, builder, call, client, post, refusal, server};
+use crate::support::{Log, assert_has, builder, call, post, refusal, server};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -209,8 +209,7 @@ fn panics_blocking() {
 async fn panics_in_check(#[mcp(check = explode, default = [])] _list: Vec<u8>) {}
 
 fn explode(list: &[u8]) -> Result<(), String> {
-    assert!(list.is_empty(), "{LEAK}");
-    Ok(())
+    list.is_empty().then_some(()).ok_or_else(|| panic!("{LEAK}"))
 }
 
 /// Has a cause.
@@ -228,7 +227,7 @@ async fn an_error_is_a_result_with_a_code_and_no_structured_part() {
 
 #[tokio::test]
 async fn other_errors_and_panics_are_logged_and_masked() {
-    let client = client(tools![
+    let server = server(tools![
         passed,
         boxed,
         stringly,
@@ -238,6 +237,7 @@ async fn other_errors_and_panics_are_logged_and_masked() {
         caused,
         own
     ]);
+    let client = server.client();
     for (name, code) in [
         ("passed", Internal),
         ("boxed", Internal),
@@ -251,7 +251,10 @@ async fn other_errors_and_panics_are_logged_and_masked() {
             Log::start(),
             if name.ends_with("check") { json!({ "list": [1] }) } else { json!({}) },
         );
-        assert!(!refusal(client.call(name, arguments).await, code).contains("hunter2"));
+        let error = client.call(name, &arguments).await.unwrap_err();
+        assert_eq!(error.code(), code);
+        assert_has(format!("{error:?}"), LEAK);
+        assert!(!post(call(name, arguments)).to(&server).await.text.contains("hunter2"));
         assert_has(log.text(), LEAK);
         assert_has(log.text(), name);
     }

@@ -228,11 +228,12 @@ async fn tagged_enums_name_the_tag_and_its_values() {
 
 #[tokio::test]
 async fn recursion_to_the_deepest_setting_fits_the_stack() {
-    let deep = (0..250)
-        .fold(json!({ "op": "Number", "value": 1 }), |of, _| json!({ "op": "Not", "of": of }));
     /// Takes an expression.
     #[mcp_tool]
     async fn take(_value: corpus::Expression) {}
+
+    let deep = (0..250)
+        .fold(json!({ "op": "Number", "value": 1 }), |of, _| json!({ "op": "Not", "of": of }));
     let client = builder(tools![take]).max_depth(256).build().unwrap().client();
     assert_eq!(client.call("take", json!({ "value": deep })).await.unwrap(), "Done.");
 }

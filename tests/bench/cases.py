@@ -62,6 +62,7 @@ def search(limit):
 
 
 ADD = call("add", a=2, b=3)
+INQUIRY = call("send_inquiry", name="Guest", email="guest@example.com", message="A quote.", person_confirmed=True)
 PARAGRAPH = 'Grüße aus "Köln",\n東京とロンドン 😀 \\ and some plain words.'
 
 TABLES = {
@@ -97,7 +98,10 @@ TABLES = {
     "Features": [
         Case("two integers, for comparison", ADD, peer=None),
         Case("the rate limiter", ADD, mode="features", peer=None, headers={"X-Forwarded-For": "203.0.113.7"}),
+        Case("the rate limiter with Redis", ADD, mode="redis", peer=None, headers={"X-Forwarded-For": "203.0.113.7"}),
+        Case("an OAuth token (RS256)", ADD, mode="oauth", peer=None),
         Case("`on_tool_call`", ADD, mode="recorded", peer=None),
+        Case("the console's records", ADD, mode="console", peer=None),
         Case("a plain route", ADD, mode="features", peer=None, path="/api/mcp/tools/add"),
         Case("a plain route, 200 lines", order(200), mode="features", peer=None, path="/api/mcp/tools/order"),
         Case("the confirm step's first call", call("add_confirmed", a=2, b=3), mode="features", peer=None, expect="confirmationToken"),
@@ -106,6 +110,8 @@ TABLES = {
         Case("three progress events", {**call("steps"), "_meta": {"progressToken": 1}}, mode="progress", peer=None, expect="notifications/progress"),
         Case("a resource", {"uri": "notes://7"}, "resources/read", mode="features", peer=None, expect="Note 7"),
         Case("a prompt", call("greet", name="guests"), "prompts/get", mode="features", peer=None, expect="Greet guests"),
+        Case("`search_pages`", call("search_pages", query="pond"), mode="site", peer=None, expect="/guides/ponds"),
+        Case("`send_inquiry`, a retry", INQUIRY, mode="site", peer=None, expect="reference"),
         Case("the relay's own share", ADD, mode="relay", peer=None),
     ],
 }

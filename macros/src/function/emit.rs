@@ -111,8 +111,9 @@ impl Function<'_> {
         let Parameter { syntax, key, doc, rules, .. } = parameter;
         let (slot, field, cfgs, owned) =
             (slot(index), field(index), parameter.cfgs(), without_lifetimes(&parameter.owned));
-        let constructor = if rules.schemars.is_some() { quote!(bridged) } else { quote!(of) };
+        let constructor = if rules.schemars.is_some() { "bridged" } else { "of" };
         let at_type = syntax.ty.span();
+        let constructor = Ident::new(constructor, at_type);
         let made = quote_spanned!(at_type=> __toolcast::Slot::<#owned>::#constructor());
         let shape = rules.narrow(
             &sound(&syntax.ty, quote!(#slot.shape.fit())),

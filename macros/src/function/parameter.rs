@@ -24,7 +24,7 @@ impl Parameter {
         let common = ["check", "default", "description", "rename"];
         let own: &[&str] = match role {
             Role::Tool => &["alias", "flatten", "schemars", "header"],
-            Role::Prompt => &["alias", "flatten", "complete"],
+            Role::Prompt => &["alias", "flatten", "schemars", "complete"],
             Role::Resource => &["complete"],
         };
         let rules = Rules::of_value(

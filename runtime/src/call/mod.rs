@@ -15,7 +15,6 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use serde_json::{Map, Value};
 use tokio::time::Instant;
 use tracing::Instrument;
 
@@ -27,7 +26,7 @@ use self::run::Runner;
 use self::store::RunOutcome;
 use crate::json::Json;
 use crate::shape::validate::{Options, validate};
-use crate::tool::ask::Capability;
+use crate::tool::ask::{Capability, Requests};
 use crate::tool::caller::Caller;
 use crate::tool::catalog::{Catalog, Entry};
 use crate::tool::completion::{Completer, Completion};
@@ -73,7 +72,7 @@ pub(crate) enum Stop {
     Failed(ToolError),
     /// The client must answer these requests and call again with the state.
     Asks {
-        requests: Map<String, Value>,
+        requests: Requests,
         state: String,
     },
     /// The function would ask, but the client has not declared these.

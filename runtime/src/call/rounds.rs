@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::Stop;
 use crate::json::Json;
 use crate::seal::{Purpose, has_passed, unix_millis_in};
-use crate::tool::ask::{self, Ask, Capability};
+use crate::tool::ask::{self, Ask, Capability, Requests};
 use crate::tool::context::{Binding, Context};
 use crate::tool::error::ToolError;
 
@@ -108,14 +108,10 @@ impl Rounds {
 
     /// Puts a summary to the person. The form has a field, since some hosts accept an empty one unseen.
     pub fn ask_consent(&self, context: &Context<'_>, summary: &str, token: String) -> Stop {
-        let schema = Map::from_iter([
-            ("type".into(), json!("object")),
-            ("properties".into(), json!({ "confirm": { "type": "boolean", "title": "Go ahead" } })),
-            ("required".into(), json!(["confirm"])),
-        ]);
-        let request = ask::request(Capability::Elicitation, ask::form_params(summary, schema));
+        const FORM: &str = r#"{"type":"object","properties":{"confirm":{"type":"boolean","title":"Go ahead"}},"required":["confirm"]}"#;
+        let request = ask::request(Capability::Elicitation, &ask::form_params(summary, FORM));
         let state = State { confirmation: Some(token), ..State::default() };
-        self.asks(context, Map::from_iter([(CONSENT_KEY.into(), request)]), state)
+        self.asks(context, [(CONSENT_KEY.into(), request)].into(), state)
     }
 
     /// How a call ends whose function returned an error, which may only mean that it has questions.
@@ -137,7 +133,7 @@ impl Rounds {
         }
     }
 
-    fn asks(&self, context: &Context<'_>, requests: Map<String, Value>, state: State) -> Stop {
+    fn asks(&self, context: &Context<'_>, requests: Requests, state: State) -> Stop {
         let plain = json!(State { expires: unix_millis_in(STATE_LIFETIME), ..state }).to_string();
         let sealer = &context.caller.provided().sealer;
         let state = sealer.seal(Purpose::REQUEST_STATE, &self.binding.parts(), plain.as_bytes());

@@ -58,7 +58,7 @@ impl Endpoint {
 
     fn reply(&self, reply: protocol::Response, surface: Surface) -> Response {
         let mut response = respond::json(reply.status, reply.body);
-        self.explain(&mut response, reply.refusal, surface);
+        self.explain(&mut response, reply.refusal.as_ref(), surface);
         response
     }
 }

@@ -39,7 +39,7 @@ use self::route::{Route, Routes};
 use crate::call::rate::Peer;
 use crate::protocol::Protocol;
 use crate::tool::caller::{Principal, Surface, Visit};
-use crate::tool::error::{Detail, ErrorCode, ToolError};
+use crate::tool::error::{Detail, ToolError};
 
 type Response = http::Response<Body>;
 
@@ -149,13 +149,8 @@ impl Endpoint {
 
     /// Says in the status and headers why the call path refused.
     #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self))]
-    fn explain(
-        &self,
-        response: &mut Response,
-        refusal: Option<(ErrorCode, Detail)>,
-        surface: Surface,
-    ) {
-        match refusal {
+    fn explain(&self, response: &mut Response, refusal: Option<&ToolError>, surface: Surface) {
+        match refusal.map(|error| (error.code(), error.detail())) {
             Some((_, Detail::RetryAfter(wait))) => respond::retry_after(response, wait),
             // An agent in the page has the visitor's session, and cannot start an OAuth sign-in.
             #[cfg(feature = "oauth")]

@@ -78,7 +78,7 @@ impl Endpoint {
         let body =
             json!({ "error": { "code": error.code().as_str(), "message": error.message() } });
         let mut response = unstored(status_of(error.code()), body.to_string().into());
-        self.explain(&mut response, Some((error.code(), error.detail())), surface);
+        self.explain(&mut response, Some(error), surface);
         response
     }
 }

@@ -25,7 +25,7 @@ struct Inner {
     #[serde(skip)]
     status: StatusCode,
     #[serde(skip)]
-    refusal: Option<(ErrorCode, Detail)>,
+    refusal: Option<ToolError>,
 }
 
 impl RpcError {
@@ -144,7 +144,7 @@ impl From<ToolError> for RpcError {
         let status = if limited { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::OK };
         let mut rpc = Self::new(status, code, error.to_string())
             .with_data(json!({ "code": error.code().as_str() }));
-        rpc.0.refusal = Some((error.code(), error.detail()));
+        rpc.0.refusal = Some(error);
         rpc
     }
 }

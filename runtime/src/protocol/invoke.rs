@@ -22,7 +22,7 @@ use crate::tool::returns::Output;
 use crate::tool::template;
 
 /// Where a failed result's `_meta` has its code.
-pub(crate) const CODE_KEY: &str = "dev.toolcast/code";
+const CODE_KEY: &str = "dev.toolcast/code";
 
 impl Protocol {
     pub(super) async fn call_tool(&self, request: &Request<'_>) -> Result<Response, RpcError> {
@@ -59,7 +59,7 @@ impl Protocol {
             Ok(Reply::Result(_)) => unreachable!("nothing else compiles as a tool's result"),
             Err(stop) => request.stopped(stop, |error| match error.detail() {
                 Detail::RetryAfter(_) => Err(error.into()),
-                _ => Ok(request.failed(&error)),
+                _ => Ok(request.failed(error)),
             }),
         }
     }
@@ -176,10 +176,17 @@ impl Request<'_> {
         fail: impl FnOnce(ToolError) -> Result<Response, RpcError>,
     ) -> Result<Response, RpcError> {
         match stop {
-            Stop::Asks { requests, state } => Ok(self
-                .reply
-                .input_required()
-                .object(&json!({ "inputRequests": requests, "requestState": state }))),
+            Stop::Asks { requests, state } => {
+                let requests: Vec<_> = requests
+                    .iter()
+                    .map(|(key, request)| format!("{}:{request}", json!(key)))
+                    .collect();
+                let members = format!(
+                    r#""inputRequests":{{{}}},"requestState":"{state}""#,
+                    requests.join(",")
+                );
+                Ok(self.reply.input_required().members(members.as_bytes()))
+            }
             Stop::BadState => Err(RpcError::invalid_params(
                 "The requestState has expired or is not from this request. Start again without it.",
             )),
@@ -192,7 +199,7 @@ impl Request<'_> {
 
     /// A failure as a result, so that the model reads it. It has no structured part, which
     /// clients would check against the schema of a success.
-    fn failed(&self, error: &ToolError) -> Response {
+    fn failed(&self, error: ToolError) -> Response {
         let (code, message) = (error.code().as_str(), error.message());
         let (text, meta) =
             ([code, ": ", message].concat(), ["\"", CODE_KEY, "\":\"", code, "\""].concat());
@@ -200,7 +207,7 @@ impl Request<'_> {
             put_text(out, &text);
             out.extend_from_slice(br#","isError":true"#);
         });
-        Response { refusal: Some((error.code(), error.detail())), ..response }
+        Response { refusal: Some(error), ..response }
     }
 }
 

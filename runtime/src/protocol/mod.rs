@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 use self::connection::Connection;
 use self::envelope::Envelope;
 use self::error::{RpcError, status_of};
-pub(crate) use self::invoke::{CODE_KEY, progress_notification};
+pub(crate) use self::invoke::progress_notification;
 use self::listing::Listings;
 use self::mirrors::Mirrors;
 use self::reply::Replier;
@@ -27,7 +27,7 @@ use crate::call::Engine;
 use crate::call::rate::Peer;
 use crate::json::{self, Json};
 use crate::tool::caller::{Caller, Visit};
-use crate::tool::error::{Detail, ErrorCode, ToolError};
+use crate::tool::error::ToolError;
 use crate::tool::info::ServerInfo;
 use crate::tool::progress::Report;
 
@@ -69,8 +69,8 @@ pub(crate) struct Response {
     pub status: StatusCode,
     /// One line of JSON, or nothing where no reply is due.
     pub body: Vec<u8>,
-    /// Why the call path refused, for a surface that also says so in headers.
-    pub refusal: Option<(ErrorCode, Detail)>,
+    /// Why the call path refused, for a surface that also says so in headers, and for tests.
+    pub refusal: Option<ToolError>,
 }
 
 impl Response {

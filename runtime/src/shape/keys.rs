@@ -17,18 +17,13 @@ pub struct Keys {
     pub(crate) rest: Option<&'static Shape>,
     /// A flattened enum, whose keys depend on the variant.
     pub(crate) union: Option<(Select, &'static [Variant])>,
-    /// serde leaves the keys of some flattened fields for the next one to read again.
-    leaves_keys: bool,
+    /// Whether serde leaves the keys of a flattened field here for the next one to read again.
+    rereads: bool,
 }
 
 impl Keys {
-    pub const NONE: Self = Self {
-        fields: [&PLACEHOLDER; MAX_KEYS],
-        len: 0,
-        rest: None,
-        union: None,
-        leaves_keys: false,
-    };
+    pub const NONE: Self =
+        Self { fields: [&PLACEHOLDER; MAX_KEYS], len: 0, rest: None, union: None, rereads: false };
 
     /// The keys of an object shape, which were checked when it was declared.
     pub(crate) const fn of(object: &Shape) -> Self {
@@ -83,10 +78,10 @@ impl Keys {
         attempt!(self.admits(&added));
         if field.flatten {
             ensure!(
-                self.rest.is_none() && !(self.leaves_keys && added.rest.is_some()),
+                self.rest.is_none() && !(self.rereads && added.rest.is_some()),
                 "serde would also give a flattened map the keys of this other flattened field; put the map last, after plain structs only",
             );
-            self.leaves_keys |= !matches!(field.shape.kind, Kind::Object { flat: true, .. });
+            self.rereads |= !matches!(field.shape.kind, Kind::Object { flat: true, .. });
         }
         if let Some((_, variants)) = added.union {
             attempt!(self.admits_each(variants));

@@ -122,7 +122,7 @@ pub struct Variant {
     pub shape: &'static Shape,
 }
 
-/// A derived type, which a [`Kind::Link`] inside it can point back to.
+/// A derived type, which a link inside it can point back to.
 pub struct Named {
     /// The path of the type, without type arguments.
     pub id: &'static str,

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use crate::call::rate::Peer;
 use crate::protocol::version::{CAPABILITIES_KEY, VERSION_KEY, Version};
-use crate::protocol::{CODE_KEY, Carrier, Exchange, Protocol};
+use crate::protocol::{Carrier, Exchange, Protocol};
 use crate::tool::caller::{Principal, Surface, Visit};
-use crate::tool::error::{ErrorCode, ToolError};
+use crate::tool::error::ToolError;
 
 /// Calls a server through its real call path, without a socket. Get one from
 /// [`Server::client`](crate::Server::client).
@@ -91,37 +91,28 @@ impl Client {
     }
 
     /// Calls a tool. A success is its structured result, else its text, else its whole result.
-    /// A tool that does not exist for this client is `NOT_FOUND`.
+    /// A tool that does not exist for this client is `NOT_FOUND`. A masked error keeps its cause,
+    /// which `Debug` shows.
     pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<Value, ToolError> {
         #[derive(Serialize)]
         struct Params<'a, T> {
             name: &'a str,
             arguments: T,
         }
-        let mut reply = self.request("tools/call", Params { name, arguments }).await;
-        let (result, error) = (reply["result"].take(), &reply["error"]);
-        let (code, text) = match error["message"].as_str() {
-            Some(text) if text.starts_with("Unknown tool") => {
-                return Err(ToolError::not_found(text));
+        let (mut reply, refusal) = self.exchange("tools/call", Params { name, arguments }).await;
+        refusal.map_or(Ok(()), Err)?;
+        match (reply["result"].take(), reply["error"]["message"].as_str()) {
+            (_, Some(why)) if why.starts_with("Unknown tool") => Err(ToolError::not_found(why)),
+            (_, Some(why)) => Err(ToolError::invalid_input(why)),
+            (mut result, None) if result["structuredContent"].is_object() => {
+                Ok(result["structuredContent"].take())
             }
-            Some(text) => (error["data"]["code"].as_str().or(Some("INVALID_INPUT")), Some(text)),
-            None => (result["_meta"][CODE_KEY].as_str(), result["content"][0]["text"].as_str()),
-        };
-        match (code.and_then(ErrorCode::named), text) {
-            (Some(code), Some(text)) => {
-                Err(ToolError::new(code, text.trim_start_matches(&format!("{code}: "))))
-            }
-            (None, Some(text))
-                if result["structuredContent"].is_null() && result["content"][1].is_null() =>
+            (mut result, None)
+                if result["content"][0]["text"].is_string() && result["content"][1].is_null() =>
             {
-                Ok(text.into())
+                Ok(result["content"][0]["text"].take())
             }
-            _ => Ok(match result {
-                Value::Object(mut members) => {
-                    members.remove("structuredContent").unwrap_or(members.into())
-                }
-                other => other,
-            }),
+            (result, None) => Ok(result),
         }
     }
 
@@ -131,6 +122,10 @@ impl Client {
     ///
     /// If `params` is not a struct or a map that serializes.
     pub async fn request(&self, method: &str, params: impl Serialize) -> Value {
+        self.exchange(method, params).await.0
+    }
+
+    async fn exchange(&self, method: &str, params: impl Serialize) -> (Value, Option<ToolError>) {
         #[derive(Serialize)]
         struct Message<'a, T> {
             jsonrpc: &'a str,
@@ -154,7 +149,7 @@ impl Client {
         self.send(serde_json::to_vec(&message).expect("the params serialize as an object")).await
     }
 
-    async fn send(&self, message: Vec<u8>) -> Value {
+    async fn send(&self, message: Vec<u8>) -> (Value, Option<ToolError>) {
         let exchange = Exchange {
             visit: Box::new(self.visit.clone()),
             peer: Peer::Local,
@@ -162,7 +157,10 @@ impl Client {
             reports: None,
         };
         let response = Box::pin(self.protocol.handle(&message, exchange)).await;
-        serde_json::from_slice(&response.body).expect("every request is answered in JSON")
+        (
+            serde_json::from_slice(&response.body).expect("every request is answered in JSON"),
+            response.refusal,
+        )
     }
 }
 

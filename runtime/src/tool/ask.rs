@@ -1,5 +1,6 @@
 //! Asking the client for more input in the middle of a call.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Map, Value, json};
@@ -63,6 +64,9 @@ impl Capability {
 #[derive(Clone, Debug, Default)]
 pub struct Ask(Arc<Mutex<Round>>);
 
+/// Requests by their keys, as JSON text. A `Value` would sort a form's fields.
+pub(crate) type Requests = BTreeMap<String, String>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Round {
     pub declared: Vec<Capability>,
@@ -70,7 +74,7 @@ pub(crate) struct Round {
     pub offered: Map<String, Value>,
     /// The answers that were used, which the next round needs again.
     pub accepted: Map<String, Value>,
-    pub questions: Map<String, Value>,
+    pub questions: Requests,
     pub lacking: Vec<Capability>,
 }
 
@@ -109,9 +113,8 @@ impl Ask {
                 Ok(value)
             }
             Err(problems) => {
-                let schema = serde_json::from_str(T::SCHEMA)?;
-                let params = form_params(&format!("{message}{problems}"), schema);
-                Err(self.put(Capability::Elicitation, key, params))
+                let params = form_params(&format!("{message}{problems}"), T::SCHEMA);
+                Err(self.put(Capability::Elicitation, key, &params))
             }
         }
     }
@@ -135,12 +138,12 @@ impl Ask {
     ) -> Result<Value, ToolError> {
         let answer =
             self.round().offered.get(key).filter(|answer| !answer[member].is_null()).cloned();
-        let answer = answer.ok_or_else(|| self.put(of, key, params))?;
+        let answer = answer.ok_or_else(|| self.put(of, key, &params.to_string()))?;
         self.round().accepted.insert(key.into(), answer.clone());
         Ok(answer)
     }
 
-    fn put(&self, capability: Capability, key: &str, params: Value) -> ToolError {
+    fn put(&self, capability: Capability, key: &str, params: &str) -> ToolError {
         let mut round = self.round();
         if round.declared.contains(&capability) {
             round.questions.insert(key.into(), request(capability, params));
@@ -154,14 +157,14 @@ impl Ask {
     }
 }
 
-pub(crate) fn request(capability: Capability, params: Value) -> Value {
-    json!({ "method": capability.method(), "params": params })
+pub(crate) fn request(capability: Capability, params: &str) -> String {
+    format!(r#"{{"method":"{}","params":{params}}}"#, capability.method())
 }
 
-pub(crate) fn form_params(message: &str, mut schema: Map<String, Value>) -> Value {
+pub(crate) fn form_params(message: &str, schema: &str) -> String {
     // The protocol's forms do not know this keyword. Unknown keys are still refused.
-    schema.remove("additionalProperties");
-    json!({ "mode": "form", "message": message, "requestedSchema": schema })
+    let schema = schema.replace(r#","additionalProperties":false"#, "");
+    format!(r#"{{"mode":"form","message":{},"requestedSchema":{schema}}}"#, json!(message))
 }
 
 fn filled<T: Form>(content: &Value) -> Result<T, String> {

@@ -30,24 +30,18 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
-    const NAMES: [(Self, &str); 8] = [
-        (Self::InvalidInput, "INVALID_INPUT"),
-        (Self::Unauthenticated, "UNAUTHENTICATED"),
-        (Self::Forbidden, "FORBIDDEN"),
-        (Self::NotFound, "NOT_FOUND"),
-        (Self::ConfirmRequired, "CONFIRM_REQUIRED"),
-        (Self::RateLimited, "RATE_LIMITED"),
-        (Self::UpstreamUnavailable, "UPSTREAM_UNAVAILABLE"),
-        (Self::Internal, "INTERNAL"),
-    ];
-
     /// The code as callers see it, such as `NOT_FOUND`.
     pub const fn as_str(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::NAMES.into_iter().find_map(|(code, known)| (known == name).then_some(code))
+        match self {
+            Self::InvalidInput => "INVALID_INPUT",
+            Self::Unauthenticated => "UNAUTHENTICATED",
+            Self::Forbidden => "FORBIDDEN",
+            Self::NotFound => "NOT_FOUND",
+            Self::ConfirmRequired => "CONFIRM_REQUIRED",
+            Self::RateLimited => "RATE_LIMITED",
+            Self::UpstreamUnavailable => "UPSTREAM_UNAVAILABLE",
+            Self::Internal => "INTERNAL",
+        }
     }
 }
 
@@ -183,6 +177,13 @@ impl<E: Into<BoxError>> From<E> for ToolError {
     fn from(cause: E) -> Self {
         Self::internal("Something went wrong on the server. The details are in its log.")
             .with_cause(cause)
+    }
+}
+
+/// So that `?` works on a [`Client`](crate::Client)'s result in a test or in `main`.
+impl From<ToolError> for Box<dyn Error> {
+    fn from(error: ToolError) -> Self {
+        error.to_string().into()
     }
 }
 

@@ -19,10 +19,10 @@ use crate::shape::keys::with_part;
 use crate::shape::{Field, Shape, ToolInput, bridge};
 
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a parameter of a tool",
+    message = "`{Self}` cannot be a parameter here",
     label = "this is neither an argument nor context",
-    note = "for an argument, add `#[derive(serde::Deserialize, toolcast::ToolInput)]` to the type",
-    note = "for a value that the server holds, take `toolcast::State<{Self}>`"
+    note = "for an argument, add `#[derive(serde::Deserialize, toolcast::ToolInput)]` to your own types in it, or mark it `#[mcp(schemars)]`",
+    note = "for a value that the server holds, take `toolcast::State<_>` (not axum's); for one that middleware adds, `Extension<_>`"
 )]
 pub trait Parameter: Sized {
     const SHAPE: Shape = Shape::CONTEXT;

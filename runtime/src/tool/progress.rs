@@ -41,23 +41,47 @@ pub(crate) fn remaining(
     std::iter::from_fn(move || reports.as_mut()?.try_recv().ok())
 }
 
+/// A number of steps in any number type, or `None`.
+pub trait Steps {
+    #[doc(hidden)]
+    fn count(self) -> Option<f64>;
+}
+
+macro_rules! steps {
+    ($($number:ty)*) => {$(
+        #[allow(clippy::cast_precision_loss, clippy::cast_lossless, reason = "progress is a float")]
+        impl Steps for $number {
+            fn count(self) -> Option<f64> {
+                Some(self as f64)
+            }
+        }
+    )*};
+}
+steps!(u8 u16 u32 u64 usize i32 i64 f32 f64);
+
+impl Steps for Option<f64> {
+    fn count(self) -> Self {
+        self
+    }
+}
+
 impl Progress {
     pub(crate) fn new(token: Value, reports: mpsc::Sender<Report>) -> Self {
         Self(Some(Arc::new(Listener { token, reports, last: Mutex::new(f64::NEG_INFINITY) })))
     }
 
     /// Reports that `done` steps of `total` are done. Pass `None` if the total is unknown.
-    pub fn report(&self, done: impl Into<f64>, total: impl Into<Option<f64>>) {
-        self.send(done.into(), total.into(), None);
+    pub fn report(&self, done: impl Steps, total: impl Steps) {
+        self.send(done.count(), total.count(), None);
     }
 
     /// Reports progress with a message for the person.
-    pub fn report_with(&self, done: impl Into<f64>, total: impl Into<Option<f64>>, message: &str) {
-        self.send(done.into(), total.into(), Some(message));
+    pub fn report_with(&self, done: impl Steps, total: impl Steps, message: &str) {
+        self.send(done.count(), total.count(), Some(message));
     }
 
-    fn send(&self, done: f64, total: Option<f64>, message: Option<&str>) {
-        let Some(listener) = &self.0 else { return };
+    fn send(&self, done: Option<f64>, total: Option<f64>, message: Option<&str>) {
+        let (Some(listener), Some(done)) = (&self.0, done) else { return };
         let mut last = listener.last.lock().unwrap_or_else(PoisonError::into_inner);
         if done.is_finite()
             && done > *last

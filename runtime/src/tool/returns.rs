@@ -38,6 +38,7 @@ impl Output {
         Self::written(json, written)
     }
 
+    // Not generic, so that it is compiled once.
     fn written(mut json: Vec<u8>, written: serde_json::Result<()>) -> Self {
         // A `RawValue` can bring line breaks, which would end a message on stdio or SSE.
         if json.iter().copied().min() < Some(b' ') {
@@ -198,8 +199,8 @@ impl<K, T, E, As> HiddenResult<BTreeMap<K, Result<T, E>>>
     for &&&Probe<BTreeMap<K, Result<T, E>>, As>
 {
 }
-impl<K, T, E, As> HiddenResult<HashMap<K, Result<T, E>>>
-    for &&&Probe<HashMap<K, Result<T, E>>, As>
+impl<K, T, E, S, As> HiddenResult<HashMap<K, Result<T, E>, S>>
+    for &&&Probe<HashMap<K, Result<T, E>, S>, As>
 {
 }
 

@@ -79,10 +79,10 @@ impl Keys {
             match this.fetch().await {
                 Ok(keys) => {
                     *this.cached.write().unwrap_or_else(PoisonError::into_inner) =
-                        Some((Instant::now(), keys))
+                        Some((Instant::now(), keys));
                 }
                 Err(error) => {
-                    tracing::error!(issuer = this.issuer, %error, "the signing keys could not be fetched")
+                    tracing::error!(issuer = this.issuer, %error, "the signing keys could not be fetched");
                 }
             }
             *last_fetch = Some(Instant::now());

@@ -231,38 +231,46 @@ impl Renderer<'_> {
 
     /// The doc, each documented variant, and again the limits and default, which some hosts strip.
     const fn description(&mut self, shape: &Shape, default: Option<Literal>) {
-        let mut begun = false;
+        let mut before = None;
         if !shape.doc.is_empty() {
-            self.sentence(&mut begun, shape.doc);
+            self.sentence(&mut before, shape.doc);
         }
         let mut variants = if let Kind::Choice(variants) = shape.kind { variants } else { &[] };
         while let [variant, others @ ..] = variants {
             if !variant.doc.is_empty() {
-                self.sentence(&mut begun, "");
+                self.sentence(&mut before, "");
                 describe::quoted(variant.name, &mut self.out);
                 self.out.put(": ");
                 self.out.put(variant.doc);
+                before = Some(variant.doc);
             }
             variants = others;
         }
         if has_limits(shape) {
-            self.sentence(&mut begun, "Must be ");
+            self.sentence(&mut before, "Must be ");
             describe(shape, false, &mut self.out);
             let ends_in_pattern = matches!(shape.kind, Kind::Text(text) if text.pattern.is_some());
             self.out.put(if ends_in_pattern { "" } else { "." });
         }
         if let Some(default) = default {
-            self.sentence(&mut begun, "Default: ");
+            self.sentence(&mut before, "Default: ");
             describe::literal(default, &mut self.out);
             self.out.put(".");
         }
-        self.out.put(if begun { "\"" } else { "" });
+        self.out.put(if before.is_some() { "\"" } else { "" });
     }
 
-    const fn sentence(&mut self, begun: &mut bool, start: &str) {
-        self.out.put(if *begun { " " } else { r#","description":""# });
+    /// Begins a sentence. An author's text `before` it may lack its full stop.
+    const fn sentence(&mut self, before: &mut Option<&'static str>, start: &'static str) {
+        self.out.put(match *before {
+            None => r#","description":""#,
+            Some(text) if matches!(text.as_bytes(), [.., last] if last.is_ascii_alphanumeric()) => {
+                ". "
+            }
+            Some(_) => " ",
+        });
         self.out.put(start);
-        *begun = true;
+        *before = Some(start);
     }
 
     const fn limit(&mut self, keyword: &str, limit: Option<Number>) {

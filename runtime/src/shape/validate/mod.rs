@@ -126,7 +126,7 @@ impl<'a> Validator<'a, '_> {
             (Kind::Link { target, .. }, _) => self.value(target(), json, at),
             (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at, faults_before),
             (Kind::Any, Node::Object(_)) => {
-                self.map(&Shape::TEXT, &Shape::ANY, json, at, faults_before)
+                self.map(&Shape::TEXT, &Shape::ANY, json, at, faults_before);
             }
             (Kind::Any, Node::Text(text)) => self.out.push_text(text),
             (Kind::Any, scalar) => self.out.push(scalar.clone()),

@@ -4,9 +4,12 @@ use std::time::Instant;
 
 use axum::serve::ListenerExt;
 use serde_json::{Value, json};
+use toolcast::console::Console;
+use toolcast::site::{Site, SiteFiles, SqliteInquiries};
 use toolcast::{
-    BoxError, Cursor, Definition, Handle, HandleId, Handles, Page, Progress, RateLimit, Relay,
-    ToolError, Transport, mcp_prompt, mcp_resource, mcp_tool, prompts, resources, tools,
+    BoxError, Cursor, Definition, Handle, HandleId, Handles, OAuth, Page, Progress, RateLimit,
+    RedisStore, Relay, ToolError, Transport, mcp_prompt, mcp_resource, mcp_tool, prompts,
+    resources, tools,
 };
 
 use super::{Product, Total, builder, listen, products, serve, t01};
@@ -88,6 +91,29 @@ pub async fn run(mode: &str) -> Result<(), BoxError> {
         "progress" => serve(builder().tools(tools![steps])).await,
         "recorded" => {
             serve(builder().on_tool_call(|record| _ = std::hint::black_box(record))).await
+        }
+        "console" => serve(builder().on_tool_call(Console::open(argument)?.recorder())).await,
+        "site" => {
+            let files = SiteFiles::load(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/../../../examples/site/site.toml"
+            ))?;
+            serve(
+                Site::new(files)
+                    .inquiries(SqliteInquiries::open(argument)?)
+                    .add_to(builder())
+                    .await?,
+            )
+            .await
+        }
+        "redis" => serve(builder().redis(RedisStore::new(&argument)?).rate_limit(generous)).await,
+        "oauth" => {
+            serve(
+                builder()
+                    .base_url("http://localhost")
+                    .oauth(OAuth::new(&argument).jwks_url(&argument)),
+            )
+            .await
         }
         "unbudgeted" => serve(builder().budget(usize::MAX)).await,
         "guarded" => serve(builder().behind_relay(transport).rate_limit(generous)).await,

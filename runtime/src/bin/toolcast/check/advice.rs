@@ -39,7 +39,7 @@ pub fn check(tools: &[Value], report: &mut Report) {
     let read =
         tools.iter().flat_map(|tool| [&tool["name"], &tool["description"], &tool["inputSchema"]]);
     let size: usize = read.map(|part| part.to_string().chars().count()).sum();
-    let subject = format!("{} tools in {size} characters", tools.len());
+    let subject = format!("a list of {} in {size} characters", tools.len());
     if tools.is_empty() {
         report.advice("tools/none", "tools/list", "no tool is listed");
     } else if tools.len() > TOOLS || size > LIST_CHARS {

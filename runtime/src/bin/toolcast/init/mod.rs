@@ -13,6 +13,7 @@ use crate::output::{Exit, Failure, Output};
 const MOUNT: &str = "mod agent_tools;
 
 let server = agent_tools::start().await?;
+// Before your session layer, so that it covers the tools too.
 let app = app.merge(server.router()).layer(server.link_layer());";
 
 #[derive(clap::Args)]
