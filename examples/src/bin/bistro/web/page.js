@@ -1,6 +1,18 @@
 // The site works without this script. It adds what only the live page can do for an agent.
 
-const toolcast = (window.toolcast ??= {});
+/**
+ * @typedef {{ localTools?: object[], refresh?: () => Promise<void> }} Toolcast
+ * @typedef {SubmitEvent & { agentInvoked?: boolean, respondWith?: (result: Promise<unknown>) => void }} ToolSubmitEvent
+ */
+
+const toolcast = (/** @type {Window & { toolcast?: Toolcast }} */ (window).toolcast ??= {});
+
+/** @param {SubmitEvent} event */
+function submitted(event) {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const fields = [...new FormData(form, event.submitter)].map(([name, value]) => [name, String(value)]);
+  return { action: form.action, fields: new URLSearchParams(fields) };
+}
 
 // A local tool runs here and not on the server, so nothing has validated its input.
 toolcast.localTools = [
@@ -13,11 +25,12 @@ toolcast.localTools = [
       required: ["name"],
     },
     annotations: { readOnlyHint: true },
+    /** @param {{ name: string }} input */
     execute({ name }) {
       const dishes = [...document.querySelectorAll("[data-dish]")];
-      const wanted = dishes.find((dish) => dish.dataset.dish === name);
+      const wanted = dishes.find((dish) => dish.getAttribute("data-dish") === name);
       if (!wanted) {
-        const text = `NOT_FOUND: The page shows only ${dishes.map((dish) => dish.dataset.dish).join(", ")}.`;
+        const text = `NOT_FOUND: The page shows only ${dishes.map((dish) => dish.getAttribute("data-dish")).join(", ")}.`;
         return { isError: true, content: [{ type: "text", text }] };
       }
       for (const dish of dishes) dish.classList.toggle("shown", dish === wanted);
@@ -28,20 +41,19 @@ toolcast.localTools = [
 ];
 
 // A person's search loads a new page. An agent's is answered by the same tool's plain route.
-document.querySelector("#search").addEventListener("submit", (event) => {
+document.getElementById("search")?.addEventListener("submit", (/** @type {ToolSubmitEvent} */ event) => {
   if (!event.agentInvoked) return;
   event.preventDefault();
-  const query = new URLSearchParams(new FormData(event.target));
-  event.respondWith(fetch(`/api/mcp/tools/search_menu?${query}`).then((response) => response.json()));
+  event.respondWith?.(fetch(`/api/mcp/tools/search_menu?${submitted(event).fields}`).then((response) => response.json()));
 });
 
 // Signing in or out keeps the page, so an agent keeps its place and only its tools change.
-const account = document.querySelector("#account");
-account.addEventListener("submit", async (event) => {
+const account = document.getElementById("account");
+account?.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const body = new URLSearchParams(new FormData(event.target, event.submitter));
-  const response = await fetch(event.target.action, { method: "POST", body });
+  const { action, fields } = submitted(event);
+  const response = await fetch(action, { method: "POST", body: fields });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  account.replaceChildren(...page.querySelector("#account").childNodes);
+  account.replaceChildren(...(page.getElementById("account")?.childNodes ?? []));
   await toolcast.refresh?.();
 });
