@@ -4,12 +4,12 @@
 
 #[test]
 fn mistakes_do_not_compile() {
-    trybuild::TestCases::new().compile_fail("ui/mistakes/*.rs");
+    trybuild::TestCases::new().compile_fail("mistakes/*.rs");
 }
 
 #[test]
 fn no_mistake_causes_another() {
-    let folder = std::fs::read_dir("ui/mistakes").unwrap().map(|entry| entry.unwrap().path());
+    let folder = std::fs::read_dir("mistakes").unwrap().map(|entry| entry.unwrap().path());
     let cases: Vec<_> =
         folder.filter(|path| path.extension().is_some_and(|kind| kind == "rs")).collect();
     assert!(cases.len() > 50);
