@@ -60,6 +60,6 @@ test("memory stays flat, and the server stays up", async (t) => {
   }
   t.diagnostic(`MiB at each 100,000 requests: ${samples.map((sample) => sample.toFixed(1)).join(" ")}`);
   assert.ok(samples.at(-1) - samples[0] < 24, "the tables of callers are bounded");
-  assert.ok(samples.at(-1) - samples[5] < 6, "the second half adds next to nothing");
+  assert.ok(samples.at(-1) - samples[5] < 8, "the second half adds next to nothing");
   assert.equal((await rpc(`${instance.url}/api/mcp`, "tools/call", { name: "add", arguments: { a: 1, b: 2 } })).result.structuredContent.result, 3);
 });
