@@ -120,7 +120,7 @@ impl Engine {
         })?;
         let context = Context::new(entry, valid.root(), caller.clone(), progress.clone());
 
-        if entry.asks || entry.spec.hints.consequential {
+        if entry.takes_rounds() {
             // Boxed, so that the calls which need neither stay small.
             return Box::pin(self.converse(context, call.answers, started)).await;
         }

@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderName, Method, header};
 use tokio::sync::mpsc;
 
 use super::respond::{self, Refusal};
-use super::{Admitted, Endpoint, RequestBody, Response, body};
+use super::{Admitted, Endpoint, RequestBody, Response, body, list_items};
 use crate::protocol::{self, Carrier, Exchange, progress_notification};
 use crate::tool::caller::Surface;
 use crate::tool::progress::{self, Report};
@@ -64,9 +64,7 @@ impl Endpoint {
 }
 
 fn accepts_stream(headers: &HeaderMap) -> bool {
-    let accepted =
-        headers.get_all(header::ACCEPT).into_iter().filter_map(|list| list.to_str().ok());
-    accepted.flat_map(|list| list.split(',')).any(|range| {
+    list_items(headers, header::ACCEPT).any(|range| {
         let mut parts = range.split(';').map(str::trim);
         parts.next().is_some_and(|media_type| media_type.eq_ignore_ascii_case(EVENT_STREAM))
             && !parts.any(|weight| {

@@ -166,3 +166,9 @@ impl Endpoint {
         }
     }
 }
+
+/// The items of a comma-separated header, over all of its lines.
+fn list_items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(',')).map(str::trim)
+}

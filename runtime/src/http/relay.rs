@@ -17,7 +17,7 @@ use super::origin::{self, Site};
 use super::respond::{self, Refusal};
 use super::route::Routes;
 use super::signature::{Guard, Transport};
-use super::{RequestBody, Response, body};
+use super::{RequestBody, Response, body, list_items};
 use crate::call::rate::{Limiter, Payer, Peer};
 use crate::protocol::error::RpcError;
 use crate::server::BuildError;
@@ -274,12 +274,8 @@ impl Inner {
 
 /// Removes the headers that belong to one connection (RFC 9110, 7.6.1).
 fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    let listed =
-        headers.get_all(header::CONNECTION).into_iter().filter_map(|list| list.to_str().ok());
-    let listed: Vec<HeaderName> = listed
-        .flat_map(|list| list.split(','))
-        .filter_map(|name| name.trim().parse().ok())
-        .collect();
+    let listed: Vec<HeaderName> =
+        list_items(&headers, header::CONNECTION).filter_map(|name| name.parse().ok()).collect();
     let always = [
         "connection",
         "keep-alive",

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http::header::{self, HeaderValue};
 use http::{HeaderMap, StatusCode};
 
-use super::Response;
+use super::{Response, list_items};
 use crate::protocol::error::RpcError;
 
 pub(super) const JSON: &str = "application/json";
@@ -85,12 +85,8 @@ impl Tagged {
 
     /// The body, or 304 if the client already has it.
     pub fn respond(&self, request: &HeaderMap, content_type: &'static str) -> Response {
-        let lists = request
-            .get_all(header::IF_NONE_MATCH)
-            .into_iter()
-            .filter_map(|list| list.to_str().ok());
         let mut known =
-            lists.flat_map(|list| list.split(',')).map(|tag| tag.trim().trim_start_matches("W/"));
+            list_items(request, header::IF_NONE_MATCH).map(|tag| tag.trim_start_matches("W/"));
         let mut response = if known.any(|tag| tag == "*" || self.tag == tag) {
             empty(StatusCode::NOT_MODIFIED)
         } else {

@@ -157,7 +157,7 @@ impl Request<'_> {
         {
             call.progress = Progress::new(json!(token), reports.clone());
         }
-        if self.version.is_modern() && (entry.asks || entry.spec.hints.consequential) {
+        if self.version.is_modern() && entry.takes_rounds() {
             let state =
                 self.params.get("requestState").map(|_| string(self.params, "requestState"));
             call.answers = Answers {

@@ -71,6 +71,11 @@ impl Catalog {
 }
 
 impl Entry {
+    /// Whether a call may stop to ask, for input or for a confirmation.
+    pub fn takes_rounds(&self) -> bool {
+        self.asks || self.spec.hints.consequential
+    }
+
     fn new(index: usize, listed: Listed, server_budget: Option<usize>) -> Result<Self, String> {
         let spec = &listed.definition.0;
         let (input, input_schema) =
