@@ -1,7 +1,7 @@
 //! Plain routes.
 
 use serde_json::{Value, json};
-use toolcast::{Caller, ErrorCode, Principal, Server, ToolError, mcp_tool, tools};
+use toolcast::{Caller, Cursor, ErrorCode, Page, Principal, Server, ToolError, mcp_tool, tools};
 
 use crate::support::{Answer, assert_has, builder, get, request};
 
@@ -19,6 +19,12 @@ async fn search(
 #[mcp_tool(read_only, cache = 60)]
 async fn whoami(caller: Caller) -> String {
     caller.principal().map_or("nobody", Principal::id).into()
+}
+
+/// Counts.
+#[mcp_tool(read_only, cache = 60)]
+async fn count(cursor: Cursor) -> Result<Page<u32>, ToolError> {
+    cursor.page(1..=1000)
 }
 
 /// Checks a password.
@@ -128,6 +134,16 @@ async fn only_a_reply_that_is_the_same_for_everyone_is_public() {
         get("/api/mcp/tools/search").to(&server).await.header("cache-control"),
         Some("no-store")
     );
+}
+
+#[tokio::test]
+async fn a_page_is_private_because_its_cursor_is_bound_to_the_caller() {
+    let server = builder(tools![count]).plain_routes().build().unwrap();
+    let first = get("/api/mcp/tools/count").extension(Principal::new("one")).to(&server).await;
+    let cursor = first.json["nextCursor"].as_str().unwrap();
+    let by_another = get(&format!("/api/mcp/tools/count?cursor={cursor}")).to(&server).await;
+    assert_eq!(by_another.status, 400);
+    assert_eq!(first.header("cache-control"), Some("private, max-age=60"));
 }
 
 #[tokio::test]

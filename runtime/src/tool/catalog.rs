@@ -120,10 +120,14 @@ impl Entry {
         }
     }
 
-    /// Whether the result may differ from one caller to the next.
+    /// Whether the result may differ from one caller to the next, as a page's cursor does.
     pub fn is_personal(&self) -> bool {
         !self.spec.access.is_public()
-            || self.spec.needs.iter().any(|need| matches!(need, Need::Caller | Need::Ask))
+            || self
+                .spec
+                .needs
+                .iter()
+                .any(|need| matches!(need, Need::Caller | Need::Ask | Need::Cursor))
     }
 }
 
