@@ -30,6 +30,20 @@ impl Pattern {
     pub fn is_match(&self, text: &str) -> bool {
         self.0.is_match(text)
     }
+
+    /// The text of each group in the first match.
+    pub fn groups<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
+        let mut captures = self.0.create_captures();
+        self.0.captures(text, &mut captures);
+        let groups = captures.iter().skip(1).flatten().map(|span| &text[span.range()]);
+        captures.is_match().then(|| groups.collect())
+    }
+
+    /// The source of a pattern that matches just this text.
+    pub fn escape(text: &str) -> String {
+        let escaped = |c| SYNTAX.contains(c).then_some('\\').into_iter().chain([c]);
+        text.chars().flat_map(escaped).collect()
+    }
 }
 
 fn range(span: &ast::Span) -> Range<usize> {
@@ -37,6 +51,11 @@ fn range(span: &ast::Span) -> Range<usize> {
 }
 
 const SPACE: &str = r"\t-\r \xA0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000\uFEFF";
+
+/// The general categories, as ECMA-262 spells them. No string holds a surrogate, so `Cs` is left out.
+const CATEGORIES: &str = "L LC Lu Ll Lt Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po S Sm Sc Sk So \
+    Z Zs Zl Zp C Cc Cf Co Cn Letter Uppercase_Letter Lowercase_Letter Mark Number Decimal_Number digit \
+    Punctuation Symbol Separator";
 
 /// The characters that ECMA-262's Unicode mode, which validators use, lets a backslash escape.
 const SYNTAX: &str = r"^$\.*+?()[]{}|/";
@@ -70,15 +89,18 @@ impl Translator<'_> {
         self.respell(&class.span, &format!("[{not}{members}]"));
     }
 
-    fn unicode_class(&self, class: &ast::ClassUnicode) -> Result<(), String> {
-        match &class.kind {
-            ClassUnicodeKind::Named(name)
-                if matches!(name.as_bytes(), [b'A'..=b'Z'] | [b'A'..=b'Z', b'a'..=b'z']) =>
-            {
-                Ok(())
-            }
-            _ => self.refuse(&class.span, r"name a general category, as in `\p{L}` or `\p{Nd}`"),
+    fn unicode_class(&mut self, class: &ast::ClassUnicode) -> Result<(), String> {
+        let name = match &class.kind {
+            ClassUnicodeKind::Named(name) => name,
+            _ => "",
+        };
+        // Rust reads a name loosely, and without `gc=` would take `LC` for another property.
+        if !CATEGORIES.split_whitespace().any(|known| known == name) {
+            return self.refuse(&class.span, r"name a general category, as in `\p{L}` or `\p{Nd}`");
         }
+        let letter = if class.negated { 'P' } else { 'p' };
+        self.respell(&class.span, &format!(r"\{letter}{{gc={name}}}"));
+        Ok(())
     }
 
     fn literal(&self, literal: &ast::Literal, in_class: bool) -> Result<(), String> {

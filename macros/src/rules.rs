@@ -106,17 +106,28 @@ impl Rules {
 
     /// Reads the `#[mcp]` attributes of a `place` that takes only the `allowed` options.
     pub fn parse(attributes: &[Attribute], place: &str, allowed: &[&str]) -> darling::Result<Self> {
-        let mut items = Vec::new();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("mcp")) {
-            items.extend(NestedMeta::parse_meta_list(
-                attribute.meta.require_list()?.tokens.clone(),
-            )?);
-        }
+        let items = items(attributes)?;
         let rules = Self::from_list(&items)?;
         let mut errors = Error::accumulator();
         errors.handle(only(&items, place, allowed));
         errors.handle(rules.check_text());
         errors.finish_with(rules)
+    }
+
+    /// Reads attributes that are checked elsewhere.
+    pub fn parse_any(attributes: &[Attribute]) -> darling::Result<Self> {
+        Self::from_list(&items(attributes)?)
+    }
+
+    /// Whether any of the rules refuses values.
+    pub fn narrows(&self) -> bool {
+        let flags = [&self.email, &self.url, &self.unique];
+        flags.iter().any(|flag| flag.is_some())
+            || self.range.is_some()
+            || self.length.is_some()
+            || self.pattern.is_some()
+            || self.each.is_some()
+            || !self.check.is_empty()
     }
 
     /// What can be told without types: a broken pattern, or a default that breaks a rule beside it.
@@ -241,6 +252,14 @@ impl Rules {
             ))
         })
     }
+}
+
+fn items(attributes: &[Attribute]) -> darling::Result<Vec<NestedMeta>> {
+    let mut items = Vec::new();
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("mcp")) {
+        items.extend(NestedMeta::parse_meta_list(attribute.meta.require_list()?.tokens.clone())?);
+    }
+    Ok(items)
 }
 
 /// Refuses each option that exists, but not in this place.

@@ -73,6 +73,7 @@ pub mod __private {
     pub use serde_json::Value;
 
     pub use crate::shape::check::{passes, read, read_as, reads, was_read};
+    pub use crate::shape::defaults::object_as_sent;
     pub use crate::shape::form::form_field;
     pub use crate::shape::keys::Keys;
     pub use crate::shape::mistake::sound;
@@ -80,7 +81,8 @@ pub mod __private {
     pub use crate::shape::text::valid_prefix;
     pub use crate::shape::types::{Derived, Link};
     pub use crate::shape::{
-        Compiled, Field, Format, Literal, Named, Number, Pattern, Select, Shape, Variant,
+        Compiled, Field, Format, Literal, Named, NotAnOption, Number, Optionality, Pattern, Select,
+        Shape, Variant,
     };
     pub use crate::tool::completion::Suggestions;
     pub use crate::tool::context::Context;

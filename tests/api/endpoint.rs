@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde_json::json;
 use toolcast::{Server, ToolInput, mcp_tool, tools};
 
-use crate::support::{MODERN, assert_has, builder, call, legacy, modern, post, request, server};
+use crate::support::{
+    MODERN, assert_has, builder, call, get, legacy, modern, post, request, server,
+};
 
 /// Adds two numbers.
 #[mcp_tool(read_only)]
@@ -248,7 +250,7 @@ async fn broken_messages_get_the_right_error() {
         ("", -32700, false),
         ("{", -32700, false),
         ("{} {}", -32700, false),
-        (r#"{"a":"\ud800"}"#, -32700, false),
+        (r#"{"a":"\ud80"}"#, -32700, false),
         (r#"{"a":1e999}"#, -32700, false),
         ("7", -32600, false),
         ("[]", -32600, false),
@@ -367,4 +369,48 @@ async fn http_is_answered_as_real_clients_need() {
     }
     assert_eq!(request("OPTIONS", "/mcp").to(&guarded).await.status, 204);
     assert_eq!(post(&ping).to(&guarded).await.status, 404);
+}
+
+#[tokio::test]
+async fn the_endpoint_can_be_at_the_root() {
+    let server = builder(tools![]).path("/").base_url("https://mcp.example").build().unwrap();
+    let app = server.router();
+    assert_eq!(
+        request("POST", "/").json(legacy("ping", json!({}))).to(&app).await.json["result"],
+        json!({})
+    );
+    for card in ["/server-card", "/.well-known/mcp-server-card"] {
+        assert_eq!(get(card).to(&app).await.json["remotes"][0]["url"], "https://mcp.example/");
+    }
+    assert_eq!(get("/.well-known/oauth-protected-resource").to(&app).await.status, 404);
+    assert_has(server.page_script().to_string(), r#"data-toolcast="/webmcp.js""#);
+}
+
+#[tokio::test]
+async fn half_a_surrogate_pair_is_read_as_the_replacement_character() {
+    /// Returns its argument.
+    #[toolcast::mcp_tool]
+    async fn repeat(text: String) -> String {
+        text
+    }
+    let server = builder(tools![repeat]).build().unwrap();
+    for (sent, read) in [
+        (r"cut \ud83d", "cut \u{fffd}"),
+        (r"\uDE00\ud83d\ud83d\ude00\n", "\u{fffd}\u{fffd}😀\n"),
+        (r"\\ud83d \ud83d\u0041", "\\ud83d \u{fffd}A"),
+    ] {
+        let message = call("repeat", json!({ "text": "TEXT" })).to_string().replace("TEXT", sent);
+        assert_eq!(post(message).to(&server).await.said(), read);
+    }
+}
+
+#[tokio::test]
+async fn a_message_that_cannot_be_parsed_is_still_answered_with_its_id() {
+    let server = builder(tools![]).build().unwrap();
+    let deep = format!("{}{}", "[".repeat(99), "]".repeat(99));
+    for params in [&deep, "1e999", r#"{"id":3,"a":"}\",\"id\":4,", oops}"#] {
+        let message = format!(r#"{{"method":"ping","params":{params}, "id" : "a b" }}"#);
+        let answer = post(message).to(&server).await;
+        assert_eq!((answer.status.as_u16(), &answer.json["id"]), (400, &json!("a b")), "{params}");
+    }
 }

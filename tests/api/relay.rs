@@ -218,3 +218,12 @@ async fn the_relay_streams_events_as_they_come() {
             .starts_with(b"data: ")
     );
 }
+
+#[tokio::test]
+async fn the_relay_serves_an_endpoint_at_the_root() {
+    let key = || Transport::new("key");
+    let app = builder(tools![headers]).path("/").behind_relay(key()).build().unwrap();
+    let relay = in_front_of(app.router(), key()).await.path("/").build().unwrap();
+    assert_has(sent("/").to(&relay).await.said(), "x-forwarded-for");
+    assert_eq!(get("/.well-known/mcp.json").to(&relay).await.json["name"], "com.example/test");
+}

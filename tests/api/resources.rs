@@ -125,6 +125,10 @@ async fn a_uri_fills_validated_parameters() {
         "file:///shared/a/%2E%2E/%2e%2e/x",
         "file:///shared//etc",
         "file:///shared/..%5Cx",
+        "file:///shared/..%20/x",
+        "file:///shared/C:/Windows",
+        "file:///shared/c%3Asecret",
+        "file:///shared/a/D:%5Cx",
     ] {
         let error = read(missing).await["error"].take();
         assert_eq!((&error["code"], &error["data"]["uri"]), (&json!(-32602), &json!(missing)));
@@ -204,4 +208,21 @@ async fn a_prompt_takes_a_schemars_type() {
     let client = builder(prompts![ported]).build().unwrap().client();
     let params = json!({ "name": "ported", "arguments": { "count": "2", "totals": "{}" } });
     assert_has(client.request("prompts/get", params).await.to_string(), "Ported { count: 2,");
+}
+
+#[tokio::test]
+async fn a_variable_takes_what_lets_the_rest_of_the_template_match() {
+    /// A file in a folder.
+    #[mcp_resource(uri = "tree://{+dir}/{file}.v1")]
+    async fn within(dir: &str, file: &str) -> String {
+        format!("{dir} {file}")
+    }
+    let client = builder(tools![]).resources(resources![within]).build().unwrap().client();
+    let read = async |uri: &str| client.request("resources/read", json!({ "uri": uri })).await;
+    for (uri, text) in [("tree://a/b/c.v1", "a/b c"), ("tree://a/b.v1.v1", "a b.v1")] {
+        assert_eq!(read(uri).await["result"]["contents"][0]["text"], text);
+    }
+    for uri in ["tree://a.v1", "tree://a/bxv1", &format!("tree://{}", "a/".repeat(100_000))] {
+        assert_eq!(read(uri).await["error"]["code"], -32602);
+    }
 }

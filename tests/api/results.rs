@@ -293,15 +293,123 @@ async fn a_budget_refuses_and_never_cuts() {
         "41 characters, and at most 40",
     );
 
-    assert!(server.client().call("write", json!({ "count": 100_000 })).await.is_ok());
-    assert_has(
-        refusal(server.client().call("write", json!({ "count": 100_001 })).await, Internal),
-        "was carried out",
-    );
     assert_has(refusal(server.client().call("unsendable", ()).await, Internal), "was carried out");
-    let capped = builder(tools![read, write]).budget(5).build().unwrap().client();
-    assert!(
-        capped.call("write", json!({ "count": 6 })).await.is_err()
-            && capped.call("read", json!({ "count": 6 })).await.is_ok()
+    let capped = builder(tools![read, echo]).budget(5).build().unwrap().client();
+    assert!(capped.call("echo", json!({ "value": { "a": 1 } })).await.is_err());
+    assert!(capped.call("read", json!({ "count": 6 })).await.is_ok());
+}
+
+#[tokio::test]
+async fn the_result_of_a_write_is_sent_whole_and_its_excess_logged() {
+    let log = Log::start();
+    let client = server(tools![write]).client();
+    client.call("write", json!({ "count": 100_000 })).await.unwrap();
+    assert!(!log.text().contains("over its budget"));
+    assert_eq!(
+        client.call("write", json!({ "count": 100_001 })).await.unwrap(),
+        "é".repeat(100_001)
     );
+    assert_has(log.text(), "over its budget");
+}
+
+#[tokio::test]
+async fn an_error_over_the_budget_loses_its_middle_and_says_how_much() {
+    /// Fails at length.
+    #[mcp_tool(budget = 500)]
+    async fn fail(count: usize) -> Result<(), ToolError> {
+        Err(ToolError::not_found(format!("start{}end", "é".repeat(count))))
+    }
+    let server = server(tools![fail]);
+    let said = async |count: usize| {
+        post(call("fail", json!({ "count": count }))).to(&server).await.said().to_owned()
+    };
+    assert_eq!(said(481).await, format!("NOT_FOUND: start{}end", "é".repeat(481)));
+    for count in [482, 270_000] {
+        let text = said(count).await;
+        let missing = count - text.matches('é').count();
+        assert!(text.starts_with("NOT_FOUND: starté") && text.ends_with("éend"), "{text}");
+        assert!((495..=500).contains(&text.chars().count()), "{text}");
+        assert_has(text, &format!(" {missing} characters left out"));
+    }
+}
+
+/// What a tool gives for the value, once that has been held to the tool's own `outputSchema`.
+macro_rules! conforming {
+    ($type:ty: $value:expr) => {{
+        /// Returns it.
+        #[mcp_tool]
+        async fn give() -> $type {
+            $value
+        }
+        let client = server(tools![give]).client();
+        let schema = &client.list_tools().await[0]["outputSchema"];
+        let judge = jsonschema::options().should_validate_formats(true).build(schema).unwrap();
+        let result = client.call("give", ()).await.unwrap();
+        assert!(schema["type"] == "object" && judge.is_valid(&result), "{result}\n{schema}");
+        assert!(!judge.is_valid(&json!({ "result": [[true]] })), "{schema}");
+        result
+    }};
+}
+
+#[tokio::test]
+async fn a_result_never_breaks_its_own_schema() {
+    #[derive(Serialize, JsonSchema)]
+    struct Promising {
+        #[schemars(range(min = 1, max = 5))]
+        stars: u8,
+        #[schemars(email, length(min = 3), pattern("@"))]
+        email: &'static str,
+        ratios: Vec<f32>,
+    }
+    assert_eq!(conforming!(f64: f64::NAN), json!({ "result": null }));
+    conforming!(Promising: Promising { stars: 0, email: "", ratios: vec![f32::INFINITY] });
+    conforming!(url::Url: "https://example.com/a|b?c={d}".parse().unwrap());
+    conforming!(chrono::NaiveDate: chrono::NaiveDate::MAX);
+}
+
+#[tokio::test]
+async fn every_date_and_time_input_has_an_output_schema() {
+    macro_rules! moments {
+        ($($type:ty: $value:expr;)*) => {$(
+            assert!(conforming!($type: $value)["result"].is_string());
+            assert!(conforming!(io::Result<Option<Vec<$type>>>: Ok(Some(vec![$value])))["result"][0].is_string());
+        )*};
+    }
+    moments! {
+        chrono::DateTime<chrono::Utc>: chrono::DateTime::UNIX_EPOCH;
+        chrono::DateTime<chrono::FixedOffset>: chrono::DateTime::UNIX_EPOCH.fixed_offset();
+        chrono::NaiveDate: chrono::NaiveDate::MIN;
+        chrono::NaiveTime: chrono::NaiveTime::MIN;
+        chrono::NaiveDateTime: chrono::NaiveDateTime::MAX;
+        jiff::Timestamp: jiff::Timestamp::MIN;
+        jiff::civil::Date: jiff::civil::Date::MAX;
+        jiff::civil::Time: jiff::civil::Time::MAX;
+        jiff::civil::DateTime: jiff::civil::DateTime::MIN;
+        time::Date: time::Date::MIN;
+        time::Time: time::Time::MIDNIGHT;
+        time::PrimitiveDateTime: time::PrimitiveDateTime::MAX;
+        time::OffsetDateTime: time::OffsetDateTime::UNIX_EPOCH;
+    }
+}
+
+#[tokio::test]
+async fn deriving_a_schema_does_not_change_how_a_value_is_wrapped() {
+    #[derive(Serialize, JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Sent,
+    }
+    #[derive(Serialize, JsonSchema)]
+    enum Mixed {
+        Nothing,
+        Count(u8),
+    }
+    assert_eq!(conforming!(Tagged: Tagged::Sent), json!({ "kind": "Sent" }));
+    assert_eq!(conforming!(Mixed: Mixed::Count(1)), json!({ "Count": 1 }));
+    assert_eq!(conforming!(Mixed: Mixed::Nothing), json!({ "result": "Nothing" }));
+    assert_eq!(conforming!(Option<Tagged>: Some(Tagged::Sent)), json!({ "kind": "Sent" }));
+    assert_eq!(conforming!(Option<Receipt>: None), json!({ "result": null }));
+    let receipt =
+        conforming!(Option<Receipt>: Some(Receipt { id: 1, warnings: Vec::new(), note: None }));
+    assert_eq!(receipt, json!({ "id": 1, "note": null }));
 }

@@ -161,6 +161,8 @@ async fn a_pattern_means_what_it_means_in_json_schema() {
         r"^a$": "a", not "a\n";
         r"\bé": "aé", not " é";
         r"^\p{Lu}$": "É", not "é";
+        r"^\p{LC}\p{Sc}\p{Cf}$": "ǅ€\u{ad}", not "ª€\u{ad}";
+        r"^[\P{L}]$": "1", not "a";
         "b": "abc", not "B";
     }
 }
@@ -239,15 +241,11 @@ async fn recursion_to_the_deepest_setting_fits_the_stack() {
 }
 
 #[derive(Deserialize, ToolInput)]
-struct Code(
-    #[mcp(pattern = "^[A-Z]+$")]
-    #[expect(dead_code, reason = "never built")]
-    String,
-);
+struct Code(#[mcp(pattern = "^[A-Z]+$")] String);
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Stepped {
-    #[schemars(extend("multipleOf" = 5))]
+    #[schemars(extend("unevaluatedItems" = false))]
     step: u8,
 }
 
@@ -259,9 +257,6 @@ fn build_refuses_what_it_could_not_enforce() {
     /// Has a keyword without a rule.
     #[mcp_tool]
     async fn stepped(#[mcp(schemars, flatten)] _input: Stepped) {}
-    /// Has a format without a rule.
-    #[mcp_tool]
-    async fn addressed(#[mcp(schemars)] _address: std::net::Ipv4Addr) {}
     /// Has a key twice.
     #[mcp_tool]
     async fn colliding(#[mcp(schemars, flatten)] _input: corpus::Ported, _count: u8) {}
@@ -270,9 +265,8 @@ fn build_refuses_what_it_could_not_enforce() {
     assert_has(problem(tools![coded]), "`coded`: the default of `code` breaks");
     assert_has(
         problem(tools![stepped]),
-        "in `step`, the keyword `multipleOf` would be published but not enforced",
+        "in `step`, the keyword `unevaluatedItems` would be published but not enforced",
     );
-    assert_has(problem(tools![addressed]), "the format `ipv4` would be published but not enforced");
     assert_has(problem(tools![colliding]), "the key `count` is used twice");
 }
 
@@ -364,7 +358,6 @@ async fn a_schema_from_elsewhere_keeps_the_parameters_own_rules() {
 }
 
 #[derive(Debug, Deserialize, ToolInput)]
-#[expect(dead_code, reason = "shown through Debug")]
 struct Id<T> {
     #[mcp(range(min = 1 << 31, max = Self::MOST))]
     id: i64,
@@ -377,7 +370,6 @@ impl<T> Id<T> {
 }
 
 #[derive(Debug, Deserialize, ToolInput)]
-#[expect(dead_code, reason = "shown through Debug")]
 struct Branch {
     more: corpus::Labelled<Self>,
     note: Note,
@@ -386,7 +378,7 @@ struct Branch {
 }
 
 #[derive(Debug, Deserialize, ToolInput)]
-struct Note(#[expect(dead_code, reason = "shown through Debug")] Option<String>);
+struct Note(Option<String>);
 
 #[tokio::test]
 async fn less_usual_declarations_work() {

@@ -93,7 +93,7 @@ impl Function<'_> {
         quote! {|| {
             #[allow(unused_imports)]
             use __toolcast::dispatch::*;
-            (&&&__toolcast::Probe::<#output, __toolcast::#sent_as>::NEW.success()).schema()
+            (&&&&__toolcast::Probe::<#output, __toolcast::#sent_as>::NEW.success()).schema()
         }}
     }
 

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use serde_derive_internals::ast::{Container, Style, Variant};
-use serde_derive_internals::attr::TagType;
+use serde_derive_internals::attr::{Default, TagType};
 
 use super::Builder;
 use crate::rules::Rules;
@@ -100,7 +100,7 @@ impl Builder<'_> {
             |tag: &str| keyed(tag, quote!(&[]), quote!(__toolcast::Shape::choice(&[#only])));
         let parts = match (tag, variant.style) {
             (TagType::Internal { tag }, Style::Struct) => {
-                let object = self.object(fields, false, Some(tag_field(tag)));
+                let object = self.object(fields, &Default::None, Some(tag_field(tag)));
                 return quote!(#object.doc(#doc));
             }
             (TagType::Internal { tag } | TagType::Adjacent { tag, .. }, Style::Unit) => {

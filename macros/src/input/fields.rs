@@ -3,12 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use serde_derive_internals::ast::{Field, Style};
+use serde_derive_internals::attr::Default;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Type, parse_quote};
+use syn::{GenericArgument, PathArguments, Type, parse_quote};
 
 use super::{Builder, placeholder};
-use crate::rules::Rules;
+use crate::rules::{Given, Rules, TypeName};
 use crate::tokens::{error, generated_at, local, sound};
 
 impl Builder<'_> {
@@ -16,12 +17,12 @@ impl Builder<'_> {
     pub fn object(
         &mut self,
         fields: &[Field<'_>],
-        all_default: bool,
+        defaults: &Default,
         tag: Option<TokenStream>,
     ) -> TokenStream {
         let sent = fields.iter().filter(|field| !field.attrs.skip_deserializing());
         let built =
-            sent.filter_map(|field| Some((self.field(field, all_default)?, key_tokens(field))));
+            sent.filter_map(|field| Some((self.field(field, defaults)?, key_tokens(field))));
         let built: Vec<_> = built.collect();
         self.object_of(
             tag.map(|tag| (tag, self.input.ident.to_token_stream())).into_iter().chain(built),
@@ -53,7 +54,7 @@ impl Builder<'_> {
         name: &syn::Ident,
     ) -> TokenStream {
         match style {
-            Style::Struct => self.object(fields, false, None),
+            Style::Struct => self.object(fields, &Default::None, None),
             Style::Newtype if !fields[0].attrs.skip_deserializing() => self.inner(&fields[0]),
             Style::Newtype | Style::Unit => quote!(__toolcast::Shape::NULL),
             Style::Tuple => {
@@ -77,10 +78,18 @@ impl Builder<'_> {
         self.errors.handle(shape).unwrap_or_else(placeholder)
     }
 
-    fn field(&mut self, field: &Field<'_>, all_default: bool) -> Option<TokenStream> {
+    fn field(&mut self, field: &Field<'_>, defaults: &Default) -> Option<TokenStream> {
         let others = ["check", "default", "header", "description", "wire", "recursive"];
-        let rules =
+        let mut rules =
             self.errors.handle(Rules::of_value(&field.original.attrs, "a field", &others))?;
+        let by_function = field.attrs.deserialize_with().is_some();
+        // The one custom deserializer whose type says what it reads is serde's double option.
+        if by_function && option_of(field.ty).and_then(option_of).is_some() {
+            rules.wire.get_or_insert_with(|| Given {
+                value: TypeName(field.ty.clone()),
+                tokens: parse_quote!(wire),
+            });
+        }
         let shape = self.value(field, &rules);
         let shape = self.errors.handle(shape)?;
         let mut built = if field.attrs.flatten() {
@@ -99,8 +108,16 @@ impl Builder<'_> {
                 quote!(__toolcast::Field::new(#key, &[#(#aliases),*], #shape)),
             )
         };
-        if all_default || !field.attrs.default().is_none() {
-            built = quote!(#built.omissible());
+        if let Some(default) = self.default_as_sent(field, defaults) {
+            built = quote!(#built.filled(|| #default));
+        }
+        if rules.wire.is_some() && !field.attrs.flatten() {
+            let ty = field.ty;
+            built = quote!(#built.custom(
+                #by_function,
+                __toolcast::Optionality::<#ty>::IS_OPTION,
+                __toolcast::Optionality::<#ty>::IS_NESTED,
+            ));
         }
         built = rules.finish(built);
         Some(if self.is_form {
@@ -192,6 +209,14 @@ impl Builder<'_> {
         linker.visit_type_mut(&mut ty);
         (ty, linker.found)
     }
+}
+
+/// The `T` of a type that is spelt `Option<T>`.
+fn option_of(ty: &Type) -> Option<&Type> {
+    let Type::Path(name) = serde_derive_internals::ungroup(ty) else { return None };
+    let last = name.path.segments.last().filter(|last| last.ident == "Option")?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    if let GenericArgument::Type(inner) = arguments.args.first()? { Some(inner) } else { None }
 }
 
 fn spelling(ty: &impl ToTokens) -> String {

@@ -1,5 +1,6 @@
 //! `#[derive(ToolInput)]`: a type's shape, read from the same attributes that serde reads.
 
+mod defaults;
 mod enums;
 mod fields;
 
@@ -10,7 +11,7 @@ use serde_derive_internals::ast::{Container, Data, Style};
 use serde_derive_internals::attr::{Identifier, TagType};
 use serde_derive_internals::{Ctxt, Derive};
 use syn::ext::IdentExt;
-use syn::{DeriveInput, GenericParam, parse_quote};
+use syn::{DeriveInput, GenericParam, WherePredicate, parse_quote};
 
 use crate::rules::Rules;
 use crate::tokens::{error, mentions, prelude, schema, sound};
@@ -28,10 +29,13 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         errors: Error::accumulator(),
         items: Vec::new(),
         sent_types: Vec::new(),
+        conditions: Vec::new(),
         is_form: false,
+        is_packed: container.as_ref().is_some_and(|container| container.attrs.is_packed()),
     };
-    let shape = container.map(|container| builder.container(&container));
-    builder.finish(shape)
+    let shape = container.as_ref().map(|container| builder.container(container));
+    let as_sent = container.and_then(|container| builder.self_as_sent(&container));
+    builder.finish(shape, as_sent)
 }
 
 /// Collects the const items that a type's shape is made of, and the mistakes in its declaration.
@@ -40,7 +44,11 @@ struct Builder<'a> {
     errors: darling::error::Accumulator,
     items: Vec<TokenStream>,
     sent_types: Vec<TokenStream>,
+    /// What a generic type's defaults need of its parameters.
+    conditions: Vec<WherePredicate>,
     is_form: bool,
+    /// Its fields cannot be borrowed.
+    is_packed: bool,
 }
 
 /// Stands in for a part that has an error, so that the error does not spread.
@@ -75,14 +83,17 @@ impl Builder<'_> {
         self.refuse_unsupported(container, &rules);
         let this = self.this();
         let base = match (converted, &container.data) {
-            (Some(source), _) => self.type_shape(source, None),
+            (Some(source), _) => {
+                let shape = self.type_shape(source, None);
+                quote!(#shape.converted())
+            }
             (None, Data::Enum(variants)) => self.enumeration(container, variants),
             (None, Data::Struct(_, fields)) if attrs.transparent() => fields
                 .iter()
                 .find(|field| field.attrs.transparent())
                 .map_or_else(placeholder, |field| self.inner(field)),
             (None, Data::Struct(Style::Struct, fields)) => {
-                self.object(fields, !attrs.default().is_none(), None)
+                self.object(fields, attrs.default(), None)
             }
             (None, Data::Struct(style, fields)) => self.payload(*style, fields, &self.input.ident),
         };
@@ -153,17 +164,21 @@ impl Builder<'_> {
     /// Makes `value` a const item, which `cargo check` evaluates by itself. What depends on a type
     /// parameter cannot be one, and is checked where a tool uses the type.
     fn hoisted(&mut self, value: TokenStream, ty: &TokenStream) -> TokenStream {
-        let (value, generics) = (self.without_self(value), &self.input.generics);
-        let parameters = generics
-            .type_params()
-            .map(|p| &p.ident)
-            .chain(generics.const_params().map(|p| &p.ident));
-        if mentions(value.clone(), &parameters.collect::<Vec<&Ident>>()) {
+        let value = self.without_self(value);
+        if self.is_generic(&value) {
             return quote!(const { #value });
         }
         let name = format_ident!("__TOOLCAST_PART_{}", self.items.len());
         self.items.push(quote!(const #name: #ty = #value;));
         name.into_token_stream()
+    }
+
+    /// Whether the tokens depend on a parameter of the type.
+    fn is_generic(&self, tokens: &TokenStream) -> bool {
+        let generics = &self.input.generics;
+        let types = generics.type_params().map(|parameter| &parameter.ident);
+        let consts = generics.const_params().map(|parameter| &parameter.ident);
+        mentions(tokens.clone(), &types.chain(consts).collect::<Vec<&Ident>>())
     }
 
     /// A const item is outside the impl, so a rule's `Self::MOST` must name the type.
@@ -182,11 +197,14 @@ impl Builder<'_> {
         replaced.collect()
     }
 
-    fn finish(self, shape: Option<TokenStream>) -> TokenStream {
+    fn finish(self, shape: Option<TokenStream>, as_sent: Option<TokenStream>) -> TokenStream {
         let (name, this, id, prelude) = (&self.input.ident, self.this(), self.id(), prelude());
         let mut generics = self.input.generics.clone();
         let generic = !generics.params.is_empty();
         let errors = self.errors.finish().err().map(Error::write_errors);
+        let as_sent = as_sent
+            .filter(|_| errors.is_none())
+            .map(|body| quote!(fn as_sent(&self) -> __toolcast::Value { #body }));
         let (items, shape) = match shape {
             Some(shape) if errors.is_none() => (self.items, shape),
             _ => (Vec::new(), placeholder()),
@@ -202,10 +220,9 @@ impl Builder<'_> {
             }
         }
         if generic {
-            generics
-                .make_where_clause()
-                .predicates
-                .push(parse_quote!(#this: __toolcast::DeserializeOwned));
+            let conditions = &mut generics.make_where_clause().predicates;
+            conditions.push(parse_quote!(#this: __toolcast::DeserializeOwned));
+            conditions.extend(self.conditions);
         }
         let (parameters, _, conditions) = generics.split_for_impl();
         let label = syn::LitStr::new(&name.unraw().to_string(), Span::call_site());
@@ -218,6 +235,8 @@ impl Builder<'_> {
             #[allow(deprecated, clippy::approx_constant)]
             const _: () = {
                 #prelude
+                #[allow(unused_imports)]
+                use __toolcast::NotAnOption as _;
                 #(#items)*
                 #[automatically_derived]
                 impl #parameters __toolcast::Derived for #this #conditions {
@@ -228,6 +247,7 @@ impl Builder<'_> {
                     const SHAPE: __toolcast::Shape = __toolcast::Shape::named(&const {
                         __toolcast::Named { id: <Self as __toolcast::Derived>::ID, name: #label, generic: #generic, shape: #shape }
                     });
+                    #as_sent
                 }
                 #form
             };

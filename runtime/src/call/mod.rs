@@ -25,7 +25,7 @@ use self::rounds::{Answers, Rounds};
 use self::run::Runner;
 use self::store::RunOutcome;
 use crate::json::Json;
-use crate::shape::validate::{Options, validate};
+use crate::shape::validate::Options;
 use crate::tool::ask::{Capability, Requests};
 use crate::tool::caller::Caller;
 use crate::tool::catalog::{Catalog, Entry};
@@ -111,12 +111,17 @@ impl Engine {
         self.limits.take(entry, caller, call.peer).await?;
         access::admit(&entry.spec.access, caller)?;
 
-        let options =
-            Options { lenient: self.lenient || call.textual, ignored_keys: &self.ignored_keys };
-        let valid = validate(entry.input, call.arguments, options).map_err(|faults| {
+        let options = Options {
+            lenient: self.lenient || call.textual,
+            ignored_keys: &self.ignored_keys,
+            ..Options::default()
+        };
+        let valid = entry.input.validate(call.arguments, options).map_err(|faults| {
             let report = faults.report(format_args!("call {} again", entry.spec.name));
-            let detail = faults.argument.map_or(Detail::None, Detail::Argument);
-            ToolError::invalid_input(report).with_detail(detail)
+            faults
+                .argument
+                .into_iter()
+                .fold(ToolError::invalid_input(report), ToolError::with_argument)
         })?;
         let context = Context::new(entry, valid.root(), caller.clone(), progress.clone());
 

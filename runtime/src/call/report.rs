@@ -12,7 +12,7 @@ use tracing::field::Empty;
 use super::{Call, Reply, Stop};
 use crate::tool::caller::{Caller, Surface};
 use crate::tool::definition::{Role, Spec};
-use crate::tool::error::{Detail, ErrorCode};
+use crate::tool::error::ErrorCode;
 
 /// One tool call, without its arguments or its answer.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct CallRecord {
     /// How the call ended.
     pub outcome: CallOutcome,
     /// The declared argument that was first at fault, if the input was refused.
-    pub argument: Option<&'static str>,
+    pub argument: Option<String>,
     /// When the call ended.
     pub at: SystemTime,
     /// How long it took.
@@ -89,7 +89,7 @@ pub(super) struct Pending<'a> {
     to: Option<(&'a Reporter, Caller)>,
     started: Instant,
     outcome: CallOutcome,
-    argument: Option<&'static str>,
+    argument: Option<String>,
 }
 
 impl<'a> Pending<'a> {
@@ -113,9 +113,7 @@ impl<'a> Pending<'a> {
             Err(Stop::BadState) => CallOutcome::Error(ErrorCode::InvalidInput),
             Err(Stop::Failed(error) | Stop::Lacks(_, error)) => {
                 self.span.in_scope(|| error.log(self.spec.name));
-                if let Detail::Argument(argument) = error.detail() {
-                    self.argument = Some(argument);
-                }
+                self.argument = error.argument().map(Into::into);
                 CallOutcome::Error(error.code())
             }
         };
@@ -131,7 +129,7 @@ impl Drop for Pending<'_> {
         let record = CallRecord {
             tool: self.spec.name,
             outcome: self.outcome,
-            argument: self.argument,
+            argument: self.argument.take(),
             at: SystemTime::now(),
             duration: self.started.elapsed(),
             surface: caller.surface(),

@@ -13,6 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
+use super::budget;
 use crate::tool::context::Context;
 use crate::tool::definition::Job;
 use crate::tool::error::{Detail, ToolError};
@@ -102,7 +103,7 @@ impl Future for Running<'_> {
             Err(panic) => Err(panicked(&*panic, self.writes)),
         };
         self.unfinished = None;
-        Poll::Ready(result)
+        Poll::Ready(result.map_err(|error| budget::shorten(error, self.context.entry)))
     }
 }
 

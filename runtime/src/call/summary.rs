@@ -15,8 +15,9 @@ use crate::tool::definition::CONFIRMATION_TOKEN;
 /// and keys are sorted, so their order does not change the summary.
 pub(super) fn of_arguments(context: &Context<'_>) -> String {
     let mut lines = vec![context.entry.spec.title.to_owned()];
-    for (key, value) in members(context.entry.input, context.arguments) {
-        if key != CONFIRMATION_TOKEN.key && !value.is_null() {
+    for (key, value) in context.arguments.given_members().collect::<BTreeMap<_, _>>() {
+        if key != CONFIRMATION_TOKEN.key {
+            let value = shown(context.entry.input.shape_of(key), value);
             lines.push(format!("{}: {value}", key.escape_debug()));
         }
     }
@@ -26,7 +27,7 @@ pub(super) fn of_arguments(context: &Context<'_>) -> String {
 fn shown(shape: &Shape, json: Json<'_>) -> Value {
     let hidden = || Value::from("(hidden)");
     match (shape.resolved().kind, json.node()) {
-        (_, Node::Null) => Value::Null,
+        _ if json.is_null() => Value::Null,
         _ if shape.secret || shape.resolved().secret => hidden(),
         _ if !shape.may_hold_secret() => {
             serde_json::from_slice(&json.canonical()).unwrap_or_else(|_| hidden())
@@ -51,5 +52,5 @@ fn members<'a>(shape: &Shape, json: Json<'a>) -> BTreeMap<&'a str, Value> {
     }
     let shape_of = |key| keys.field(key).map(|field| &field.shape).or(keys.rest);
     let shown = |(key, value)| Some((key, shown(shape_of(key)?, value)));
-    json.members().filter_map(shown).collect()
+    json.given_members().filter_map(shown).collect()
 }

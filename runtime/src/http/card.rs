@@ -79,7 +79,7 @@ impl Endpoint {
             "websiteUrl": info.website_url,
             "remotes": [{
                 "type": "streamable-http",
-                "url": format!("{base}{}", self.routes.endpoint),
+                "url": format!("{base}{}", self.routes.path()),
                 "supportedProtocolVersions": Version::SUPPORTED,
             }],
             "_meta": { "dev.toolcast/tools": summary.collect::<Value>() },

@@ -13,8 +13,7 @@ use crate::json::{self, Json};
 use crate::protocol::content;
 use crate::protocol::error::status_of;
 use crate::protocol::version::Version;
-use crate::shape::keys::Keys;
-use crate::shape::{Holds, Kind};
+use crate::shape::Holds;
 use crate::tool::caller::{Caller, Surface};
 use crate::tool::catalog::Entry;
 use crate::tool::definition::Role;
@@ -46,7 +45,8 @@ impl Endpoint {
             engine.find(Role::Tool, name, &caller).map_err(ToolError::not_found).map_err(fail)?;
         let textual = posted.is_none();
         // A link can make a GET, and logs keep its query.
-        if textual && (!entry.spec.hints.read_only || entry.input.holds.any(Holds::SECRET)) {
+        if textual && (!entry.spec.hints.read_only || entry.input.declared.holds.any(Holds::SECRET))
+        {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
         let query = || query_as_json(entry, uri.query().unwrap_or_default()).map(Into::into);
@@ -108,13 +108,11 @@ fn query_as_json(entry: &Entry, query: &str) -> Option<String> {
     let decode = |text: &str| {
         Some(percent_decode_str(&text.replace('+', " ")).decode_utf8().ok()?.into_owned())
     };
-    let keys = Keys::of(entry.input);
     let (mut members, mut lists) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         let (key, value) = (decode(key)?, decode(value)?);
-        let is_list =
-            keys.field(&key).is_some_and(|field| matches!(field.shape.kind, Kind::List { .. }));
+        let is_list = entry.argument(&key).is_some_and(|argument| argument.is_list);
         if is_list && !value.is_empty() && !value.starts_with('[') {
             lists.entry(key).or_default().push(value);
         } else {

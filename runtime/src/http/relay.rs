@@ -193,9 +193,11 @@ impl Inner {
         let body = body::read(body, self.max_body_bytes, super::READ_TIMEOUT).await?;
 
         let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
-        let url = match target.strip_prefix(&self.routes.endpoint) {
+        let under_endpoint = target.strip_prefix(&self.routes.endpoint);
+        let url = match under_endpoint.filter(|rest| !rest.starts_with("/.well-known/")) {
             Some(rest) => {
-                format!("{}{}{}{rest}", self.upstream.url, self.routes.endpoint, Routes::INTERNAL)
+                let internal = self.routes.internal_suffix();
+                format!("{}{}{internal}{rest}", self.upstream.url, self.routes.endpoint)
             }
             None => format!("{}{target}", self.upstream.url),
         };

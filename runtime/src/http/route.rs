@@ -24,6 +24,7 @@ pub(crate) enum Document {
 
 #[derive(Clone)]
 pub(crate) struct Routes {
+    /// Without a trailing slash, and so empty at the root.
     pub endpoint: String,
     pub well_known: bool,
     pub plain: bool,
@@ -46,22 +47,31 @@ const WELL_KNOWN: [(&str, Document); 4] = [
 ];
 
 impl Routes {
-    pub const INTERNAL: &str = "-internal";
-
     /// The path without a trailing slash, if it can be an endpoint's.
     pub fn endpoint(path: &str) -> Result<String, String> {
         let trimmed = path.trim_end_matches('/');
         let plain = |segment: &str| is_word(segment, "-._~") && !matches!(segment, "." | "..");
         match trimmed.strip_prefix('/') {
+            None if path == "/" => Ok(String::new()),
             Some(rest) if rest.split('/').all(plain) => Ok(trimmed.into()),
             _ => Err(format!("the path `{path}` is not one like \"/api/mcp\"")),
         }
     }
 
+    /// The endpoint's own path.
+    pub fn path(&self) -> &str {
+        if self.endpoint.is_empty() { "/" } else { &self.endpoint }
+    }
+
+    /// What follows the endpoint in the paths that the relay forwards to.
+    pub fn internal_suffix(&self) -> &'static str {
+        if self.endpoint.is_empty() { "/-internal" } else { "-internal" }
+    }
+
     /// The route, and whether it was reached by the internal path.
     pub fn find(&self, path: &str) -> Option<(Route, bool)> {
         let under_endpoint = path.strip_prefix(&self.endpoint).and_then(|rest| {
-            let internal = rest.strip_prefix(Self::INTERNAL).filter(|_| self.internal);
+            let internal = rest.strip_prefix(self.internal_suffix()).filter(|_| self.internal);
             let rest = internal.unwrap_or(rest);
             let tool =
                 rest.strip_prefix("/tools/").filter(|name| self.plain && is_word(name, "_-"));
@@ -80,7 +90,7 @@ impl Routes {
 
     /// Every path, in axum's syntax.
     pub fn patterns(&self) -> Vec<String> {
-        let roots = [""].into_iter().chain(self.internal.then_some(Self::INTERNAL));
+        let roots = [""].into_iter().chain(self.internal.then_some(self.internal_suffix()));
         let suffixes = UNDER_ENDPOINT
             .map(|(suffix, _)| suffix)
             .into_iter()
@@ -92,6 +102,9 @@ impl Routes {
             patterns.extend(WELL_KNOWN.map(|(path, _)| path.to_owned()));
             patterns.push(self.protected_resource());
         }
+        // At the root, one is empty and one is there twice.
+        patterns.retain(|pattern| !pattern.is_empty());
+        patterns.dedup();
         patterns
     }
 

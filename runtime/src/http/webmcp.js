@@ -30,7 +30,7 @@
   const settings = page.toolcast && !(page.toolcast instanceof Node) ? page.toolcast : (page.toolcast = {});
   if (settings.refresh) return;
 
-  const endpoint = (dataset.toolcast ?? script.src).replace(/\/[^/]*$/, "");
+  const endpoint = (dataset.toolcast ?? script.src).replace(/\/[^/]*$/, "") || "/";
   /** @type {Map<string, { json: string, stop: AbortController }>} */
   const registered = new Map();
   /** @type {Tool[]} */

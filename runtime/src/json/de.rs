@@ -12,7 +12,9 @@ impl<'a> Deserializer<'a> for Json<'a> {
     #[inline]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.node() {
-            Node::Null => visitor.visit_unit(),
+            Node::Null | Node::Absent => visitor.visit_unit(),
+            // serde keeps the `Some` when it buffers a flattened or tagged value.
+            Node::Cleared => visitor.visit_some(Json::NULL),
             Node::Bool(value) => visitor.visit_bool(*value),
             Node::Negative(value) => visitor.visit_i64(*value),
             Node::Unsigned(value) => visitor.visit_u64(*value),
@@ -25,7 +27,11 @@ impl<'a> Deserializer<'a> for Json<'a> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        match self.node() {
+            Node::Null | Node::Absent => visitor.visit_none(),
+            Node::Cleared => visitor.visit_some(Json::NULL),
+            _ => visitor.visit_some(self),
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'a>>(

@@ -5,6 +5,7 @@
 
 mod de;
 mod parse;
+mod salvage;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -12,11 +13,16 @@ use std::collections::HashSet;
 use serde::{Serialize, Serializer};
 
 pub(crate) use parse::{ParseError, parse};
+pub(crate) use salvage::IdScanner;
 
 /// One value. The contents of an array or object follow it, a key before each member.
 #[derive(Clone, Debug)]
 pub(crate) enum Node<'a> {
     Null,
+    /// A null that the validator found to be meant as `Some(None)`.
+    Cleared,
+    /// Stands for a key that was left out, where serde insists on one. It is read as null.
+    Absent,
     Bool(bool),
     Negative(i64),
     Unsigned(u64),
@@ -35,9 +41,17 @@ pub(crate) struct Extent {
 }
 
 impl Node<'_> {
+    /// The node of a whole number, if it fits in 64 bits.
+    pub fn integer(value: i128) -> Option<Self> {
+        let unsigned = u64::try_from(value).map(Node::Unsigned);
+        unsigned.or_else(|_| value.try_into().map(Node::Negative)).ok()
+    }
+
     pub fn into_owned<'any>(self) -> Node<'any> {
         match self {
             Self::Null => Node::Null,
+            Self::Cleared => Node::Cleared,
+            Self::Absent => Node::Absent,
             Self::Bool(value) => Node::Bool(value),
             Self::Negative(value) => Node::Negative(value),
             Self::Unsigned(value) => Node::Unsigned(value),
@@ -61,11 +75,20 @@ impl<'a> Tape<'a> {
         let mut len = 0;
         for (key, value) in members {
             tape.push_text(key);
-            tape.0.extend_from_slice(value.0);
+            tape.push_value(value);
             len += 1;
         }
         tape.close(start, Node::Object, len);
         tape
+    }
+
+    /// The tape of a value that the server itself holds.
+    pub fn of(value: &serde_json::Value) -> Tape<'static> {
+        parse::transcribe(value)
+    }
+
+    pub fn into_owned<'any>(self) -> Tape<'any> {
+        Tape(self.0.into_iter().map(Node::into_owned).collect())
     }
 
     pub fn root(&self) -> Json<'_> {
@@ -85,6 +108,14 @@ impl<'a> Tape<'a> {
     #[inline]
     pub fn push_text(&mut self, text: &'a str) {
         self.push(Node::Text(Cow::Borrowed(text)));
+    }
+
+    /// Copies a value, and borrows its strings.
+    pub fn push_value(&mut self, value: Json<'a>) {
+        self.0.extend(value.0.iter().map(|node| match node {
+            Node::Text(text) => Node::Text(Cow::Borrowed(&**text)),
+            other => other.clone(),
+        }));
     }
 
     /// Keeps a place for a container, whose extent is known only when it closes.
@@ -119,8 +150,23 @@ impl<'a> Json<'a> {
         self.0.len()
     }
 
+    /// How many bytes the strings within the value take.
+    pub(crate) fn text_len(self) -> usize {
+        self.0.iter().map(|node| if let Node::Text(text) = node { text.len() } else { 0 }).sum()
+    }
+
+    /// Whether the value is null, or has one at any depth.
+    pub(crate) fn holds_null(self) -> bool {
+        self.0.iter().any(|node| matches!(node, Node::Null))
+    }
+
     pub(crate) fn is_null(self) -> bool {
-        matches!(self.node(), Node::Null)
+        matches!(self.node(), Node::Null | Node::Cleared | Node::Absent)
+    }
+
+    /// Whether the value can be a request's id or a progress token.
+    pub(crate) fn is_identifier(self) -> bool {
+        self.as_str().is_some() || self.as_integer().is_some()
     }
 
     pub(crate) fn is_object(self) -> bool {
@@ -174,8 +220,17 @@ impl<'a> Json<'a> {
 
     /// The member with this key. Clients send null for what they leave out, so null is absent.
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        let (_, value) = self.members().find(|(name, _)| *name == key)?;
-        (!value.is_null()).then_some(value)
+        self.member(key).filter(|value| !value.is_null())
+    }
+
+    /// The member with this key, even if it is null.
+    pub(crate) fn member(self, key: &str) -> Option<Self> {
+        self.members().find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    /// The members that the caller sent or a default filled in.
+    pub(crate) fn given_members(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.members().filter(|(_, value)| !matches!(value.node(), Node::Absent))
     }
 
     /// A key that this object has more than once.
@@ -239,7 +294,7 @@ impl<'a> Iterator for Members<'a> {
 impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.node() {
-            Node::Null => serializer.serialize_unit(),
+            Node::Null | Node::Cleared | Node::Absent => serializer.serialize_unit(),
             Node::Bool(value) => serializer.serialize_bool(*value),
             Node::Negative(value) => serializer.serialize_i64(*value),
             Node::Unsigned(value) => serializer.serialize_u64(*value),
@@ -259,7 +314,7 @@ impl Serialize for Canonical<'_> {
             (_, Some(whole)) => serializer.serialize_i128(whole),
             (Node::Array(_), _) => serializer.collect_seq(self.0.items().map(Canonical)),
             (Node::Object(_), _) => {
-                let mut members: Vec<_> = self.0.members().collect();
+                let mut members: Vec<_> = self.0.given_members().collect();
                 members.sort_unstable_by_key(|(key, _)| *key);
                 serializer.collect_map(members.into_iter().map(|(k, v)| (k, Canonical(v))))
             }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
+use super::salvage::without_lone_surrogates;
 use super::{Node, Tape};
 
 #[derive(Debug)]
@@ -24,6 +25,20 @@ impl fmt::Display for ParseError {
 /// Parses one document whose arrays and objects nest at most `max_depth` deep.
 pub(crate) fn parse(bytes: &[u8], max_depth: usize) -> Result<Tape<'_>, ParseError> {
     let text = str::from_utf8(bytes).map_err(|error| ParseError::Malformed(error.to_string()))?;
+    parse_text(text, max_depth).or_else(|error| match without_lone_surrogates(text) {
+        Some(mended) => parse_text(&mended, max_depth).map(Tape::into_owned),
+        None => Err(error),
+    })
+}
+
+pub(super) fn transcribe(value: &serde_json::Value) -> Tape<'static> {
+    let mut tape = Tape::default();
+    let writer = Writer { tape: &mut tape, depth_left: usize::MAX };
+    writer.deserialize(value).expect("the writer takes any value");
+    tape.into_owned()
+}
+
+fn parse_text(text: &str, max_depth: usize) -> Result<Tape<'_>, ParseError> {
     // RFC 8259 lets a parser ignore a byte order mark, which files saved on Windows often have.
     let mut source = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     source.disable_recursion_limit();

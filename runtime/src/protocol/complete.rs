@@ -7,8 +7,6 @@ use super::error::RpcError;
 use super::{Protocol, Request, Response};
 use crate::call::{Call, access};
 use crate::json::Json;
-use crate::shape::Kind;
-use crate::shape::keys::Keys;
 use crate::tool::catalog::Entry;
 use crate::tool::completion::Completion;
 use crate::tool::definition::Role;
@@ -18,10 +16,7 @@ use crate::tool::returns::Output;
 const MAX_VALUES: usize = 100;
 
 pub(super) fn is_offered(entry: &Entry) -> bool {
-    let has_enum = Keys::of(entry.input)
-        .fields()
-        .iter()
-        .any(|field| matches!(field.shape.kind, Kind::Choice(_)));
+    let has_enum = entry.arguments.iter().any(|argument| !argument.choices.is_empty());
     entry.spec.role != Role::Tool && (has_enum || !entry.spec.completers.is_empty())
 }
 
@@ -31,12 +26,12 @@ impl Protocol {
         access::admit(&entry.spec.access, &request.caller)?;
         let argument = object(request.params, "argument")?;
         let (name, typed) = (string(argument, "name")?, string(argument, "value")?);
-        let field = Keys::of(entry.input).field(name);
+        let field = entry.argument(name);
         let field =
             field.ok_or_else(|| RpcError::invalid_params("There is no argument of that name."))?;
         let completer = entry.spec.completers.iter().find(|(key, _)| *key == field.key);
-        let mut values: Vec<String> = match (completer, field.shape.kind) {
-            (Some((_, completer)), _) => {
+        let mut values: Vec<String> = match completer {
+            Some((_, completer)) => {
                 let filled = object(object(request.params, "context")?, "arguments")?.members();
                 let arguments =
                     filled.filter_map(|(key, value)| Some((key.into(), value.as_str()?.into())));
@@ -50,15 +45,11 @@ impl Protocol {
                     _ => unreachable!("nothing else compiles as completions"),
                 }
             }
-            (None, Kind::Choice(variants)) => {
+            None => {
                 let typed = typed.to_lowercase();
-                let names = variants.iter().map(|variant| variant.name);
-                names
-                    .filter(|name| name.to_lowercase().starts_with(&typed))
-                    .map(Into::into)
-                    .collect()
+                let names = field.choices.iter();
+                names.filter(|name| name.to_lowercase().starts_with(&typed)).cloned().collect()
             }
-            (None, _) => Vec::new(),
         };
         let total = values.len();
         values.truncate(MAX_VALUES);

@@ -43,13 +43,8 @@ impl<'a> Envelope<'a> {
     }
 
     pub fn id_of(message: Json<'a>) -> Option<Json<'a>> {
-        message.get("id").filter(|id| is_identifier(*id))
+        message.get("id").filter(|id| id.is_identifier())
     }
-}
-
-/// Whether a value can be a request's id or a progress token.
-pub(super) fn is_identifier(value: Json<'_>) -> bool {
-    value.as_str().is_some() || value.as_integer().is_some()
 }
 
 /// The member, which must be an object if it is there.

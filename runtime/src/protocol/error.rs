@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Response;
 use super::version::Version;
-use crate::json::{Json, ParseError};
+use crate::json::{Json, ParseError, Tape};
 use crate::shape::fault::Quoted;
 use crate::tool::ask::Capability;
 use crate::tool::error::{Detail, ErrorCode, ToolError};
@@ -104,6 +104,11 @@ impl RpcError {
     pub(super) fn with_status(mut self, status: StatusCode) -> Self {
         self.0.status = status;
         self
+    }
+
+    /// The reply to a message that was not parsed, with the id that was found in it.
+    pub fn answering(self, id: Option<Tape<'_>>) -> Response {
+        self.into_response(id.as_ref().map(Tape::root).filter(|id| id.is_identifier()))
     }
 
     /// An id that could not be read is left out, since the protocol's schema has no null id.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::envelope::{is_identifier, object, string};
+use super::envelope::{object, string};
 use super::error::RpcError;
 use super::listing::present;
 use super::pretty::put_text_copy;
@@ -19,7 +19,6 @@ use crate::tool::definition::Role;
 use crate::tool::error::{Detail, ErrorCode, ToolError};
 use crate::tool::progress::{Progress, Report};
 use crate::tool::returns::Output;
-use crate::tool::template;
 
 /// Where a failed result's `_meta` has its code.
 const CODE_KEY: &str = "dev.toolcast/code";
@@ -97,10 +96,10 @@ impl Protocol {
         let not_found = |message| RpcError::resource_not_found(uri, message, request.version);
         let entries = self.engine.catalog.entries.iter();
         let matches = entries.filter_map(|entry| match entry.spec.role {
-            Role::Resource { uri: template, mime_type }
+            Role::Resource { mime_type, .. }
                 if is_exposed(&entry.spec.access, request.caller.surface()) =>
             {
-                Some((entry, mime_type, template::variables(template, uri)?))
+                Some((entry, mime_type, entry.template.as_ref()?.variables(uri)?))
             }
             _ => None,
         });
@@ -151,7 +150,7 @@ impl Request<'_> {
             Call { textual, ..Call::new(entry, arguments, self.caller.clone(), self.peer) };
         if let Some(reports) = &self.reports
             && let Some(token) =
-                self.meta.get("progressToken").filter(|token| is_identifier(*token))
+                self.meta.get("progressToken").filter(|token| token.is_identifier())
             // Each report repeats the token.
             && token.as_str().is_none_or(|token| token.len() <= 256)
         {

@@ -9,6 +9,7 @@ use super::reply::{Cache, put};
 use super::version::Version;
 use super::{Carrier, Protocol, Request, Response, complete};
 use crate::json::Json;
+use crate::shape::input::Argument;
 use crate::tool::catalog::{Catalog, Entry};
 use crate::tool::definition::Role;
 use crate::tool::info::ServerInfo;
@@ -126,21 +127,16 @@ pub(crate) fn render(entry: &Entry) -> (&'static str, Vec<u8>) {
     if spec.role == Role::Tool {
         // Spliced in as it is, so that the properties stay in the order of their declaration.
         out.pop();
-        out.extend_from_slice(format!(r#","inputSchema":{}}}"#, entry.input_schema).as_bytes());
+        out.extend_from_slice(format!(r#","inputSchema":{}}}"#, entry.input.schema).as_bytes());
     }
     (list, out)
 }
 
 fn prompt_arguments(entry: &Entry) -> Vec<Map<String, Value>> {
-    let schema: Value = serde_json::from_str(&entry.input_schema).expect("it was rendered as JSON");
-    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-    let argument = |field: &&crate::shape::Field| {
-        let description = &schema["properties"][field.key]["description"];
-        present(
-            json!({ "name": field.key, "description": description, "required": required.contains(&field.key.into()) }),
-        )
+    let argument = |Argument { key, description, is_required, .. }: &Argument| {
+        present(json!({ "name": key, "description": description, "required": is_required }))
     };
-    crate::shape::keys::Keys::of(entry.input).fields().iter().map(argument).collect()
+    entry.arguments.iter().map(argument).collect()
 }
 
 impl Protocol {

@@ -82,7 +82,7 @@ pub(super) struct Mirrors(Vec<Vec<(HeaderName, Vec<&'static Field>)>>);
 
 impl Mirrors {
     pub fn new(catalog: &Catalog) -> Self {
-        Self(catalog.entries.iter().map(|entry| mirrored(entry.input, &[])).collect())
+        Self(catalog.entries.iter().map(|entry| mirrored(entry.input.declared, &[])).collect())
     }
 
     pub fn check_arguments(

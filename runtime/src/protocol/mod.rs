@@ -25,7 +25,7 @@ use self::reply::Replier;
 use self::version::Version;
 use crate::call::Engine;
 use crate::call::rate::Peer;
-use crate::json::{self, Json};
+use crate::json::{self, IdScanner, Json};
 use crate::tool::caller::{Caller, Visit};
 use crate::tool::error::ToolError;
 use crate::tool::info::ServerInfo;
@@ -99,7 +99,7 @@ impl Protocol {
     pub async fn handle(&self, message: &[u8], exchange: Exchange<'_>) -> Response {
         let tape = match json::parse(message, self.settings.max_depth) {
             Ok(tape) => tape,
-            Err(error) => return RpcError::from(error).into_response(None),
+            Err(error) => return RpcError::from(error).answering(IdScanner::scan(message)),
         };
         let (message, carrier) = (tape.root(), exchange.carrier);
         let accepted = Envelope::read(message)
@@ -129,10 +129,8 @@ impl Protocol {
 
     /// The reply to a message whose credentials could not be checked, or did not hold.
     pub fn refuse(&self, message: &[u8], error: ToolError) -> Response {
-        let (tape, status) =
-            (json::parse(message, self.settings.max_depth), status_of(error.code()));
-        let id = tape.as_ref().ok().and_then(|tape| Envelope::id_of(tape.root()));
-        RpcError::from(error).with_status(status).into_response(id)
+        let status = status_of(error.code());
+        RpcError::from(error).with_status(status).answering(IdScanner::scan(message))
     }
 
     /// Checks what every message must get right, and works out its version and its caller.

@@ -136,7 +136,7 @@ impl Server {
     pub fn agent_access(&self) -> AgentAccess {
         let routes = &self.0.routes;
         AgentAccess {
-            endpoint_url: self.url(&routes.endpoint),
+            endpoint_url: self.url(routes.path()),
             card_url: self.url(&routes.card()),
             forced: None,
         }

@@ -61,6 +61,7 @@ pub trait Subject<U: ?Sized, How> {
 
 pub struct Whole;
 pub struct Inside;
+pub struct Nested;
 
 impl<T: Borrow<U>, U: ?Sized> Subject<U, Whole> for T {
     fn subject(&self) -> Option<&U> {
@@ -71,5 +72,12 @@ impl<T: Borrow<U>, U: ?Sized> Subject<U, Whole> for T {
 impl<T: Borrow<U>, U: ?Sized> Subject<U, Inside> for Option<T> {
     fn subject(&self) -> Option<&U> {
         self.as_ref().map(T::borrow)
+    }
+}
+
+/// For a value that can be cleared, which has nothing to check then.
+impl<T: Borrow<U>, U: ?Sized> Subject<U, Nested> for Option<Option<T>> {
+    fn subject(&self) -> Option<&U> {
+        self.as_ref()?.as_ref().map(T::borrow)
     }
 }

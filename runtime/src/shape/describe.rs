@@ -96,7 +96,7 @@ const fn range(min: Option<Number>, max: Option<Number>, out: &mut Writer<'_>) {
     }
 }
 
-const fn size(length: Length, unit: &str, out: &mut Writer<'_>) {
+pub(super) const fn size(length: Length, unit: &str, out: &mut Writer<'_>) {
     let (words, last) = match (length.min, length.max) {
         (0, usize::MAX) => return,
         (min, max) if min == max => (" of exactly ", max),

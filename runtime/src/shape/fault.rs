@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use super::describe::describe;
 use super::text::Writer;
-use super::{Kind, Select, Shape};
+use super::{Kind, Length, Select, Shape};
 use crate::json::{Json, Node};
 
 /// With these bounds a whole report stays under 4,000 characters.
@@ -26,7 +26,8 @@ pub(super) struct Path<'p> {
 #[derive(Clone, Copy)]
 pub(super) enum Step<'p> {
     Root,
-    Field(&'static str),
+    /// A key that the schema declares.
+    Field(&'p str),
     /// A key that the caller chose.
     Key(&'p str),
     Index(usize),
@@ -45,7 +46,7 @@ impl<'p> Path<'p> {
     }
 
     /// The declared top-level argument that this path is within.
-    fn argument(&self) -> Option<&'static str> {
+    fn argument(&self) -> Option<&str> {
         match (self.parent?.step, self.step) {
             (Step::Root, Step::Field(key)) => Some(key),
             _ => self.parent?.argument(),
@@ -75,7 +76,7 @@ pub(crate) struct Faults {
     listed: usize,
     lines: String,
     /// The declared argument that was first at fault.
-    pub argument: Option<&'static str>,
+    pub argument: Option<String>,
 }
 
 impl Faults {
@@ -85,7 +86,9 @@ impl Faults {
         if self.listed + 1 != self.count || self.listed == MAX_LISTED {
             return;
         }
-        self.argument = self.argument.or_else(|| at.argument());
+        if self.argument.is_none() {
+            self.argument = at.argument().map(Into::into);
+        }
         let mut path = String::new();
         let _ = at.write(&mut path);
         let path = if path.is_empty() { "arguments" } else { &path };
@@ -114,40 +117,84 @@ impl Faults {
     }
 }
 
-/// "expected an integer from 1 to 99, got 120", with advice where the slip is a common one.
+/// The kind of value that was wanted, which decides the advice on a string that came.
+pub(super) enum Wanted<'a> {
+    Text(Length),
+    Name(Vec<&'a str>),
+    Number,
+    Boolean,
+    Other,
+}
+
+pub(super) const REPEATED_KEY: &str = "this key was sent twice; send it once";
+
+pub(super) fn repeated_item(first: usize) -> String {
+    format!("repeats item {first}; each item must be different")
+}
+
+pub(super) fn unknown_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    let suggestion = did_you_mean(key, known.clone());
+    if !suggestion.is_empty() {
+        return format!("unknown key{suggestion}");
+    }
+    let keys: Vec<_> = known.map(|key| Quoted(key).to_string()).collect();
+    match keys.as_slice() {
+        [] => "unknown key; no keys are taken here".into(),
+        keys => format!("unknown key; the keys here are {}", keys.join(", ")),
+    }
+}
+
 pub(super) fn mismatch(shape: &Shape, json: Json<'_>, secret: bool) -> String {
+    let wanted = match shape.kind {
+        Kind::Text(text) => Wanted::Text(text.length),
+        Kind::Choice(variants) => Wanted::Name(variants.iter().map(|it| it.name).collect()),
+        Kind::Integer(_) | Kind::Float(_) => Wanted::Number,
+        Kind::Bool => Wanted::Boolean,
+        _ => Wanted::Other,
+    };
     // A container sent as a string would show the secrets inside it.
-    let secret = secret || shape.may_hold_secret();
+    unexpected(&expectation(shape, Some(json)), &wanted, json, secret || shape.may_hold_secret())
+}
+
+/// "expected an integer from 1 to 99, got 120", with advice where the slip is a common one.
+pub(super) fn unexpected(
+    expected: &str,
+    wanted: &Wanted<'_>,
+    json: Json<'_>,
+    secret: bool,
+) -> String {
     let mut out = String::with_capacity(128);
-    out.extend(["expected ", &expectation(shape, Some(json)), ", got "]);
+    out.extend(["expected ", expected, ", got "]);
     let _ = match json.node() {
         Node::Null => write!(out, "null"),
         Node::Array(extent) => write!(out, "an array of {}", Count(extent.len, "item")),
         Node::Object(extent) => write!(out, "an object of {}", Count(extent.len, "key")),
         Node::Text(_) if secret => write!(out, "a string that is not shown"),
         _ if secret => write!(out, "a value that is not shown"),
-        Node::Text(text) => write!(out, "{}{}", Quoted(text), advice(shape, text)),
+        Node::Text(text) => write!(out, "{}{}", Quoted(text), advice(wanted, text)),
         _ => write!(out, "{}", serde_json::to_string(&json).unwrap_or_default()),
     };
-    if let (Kind::Text(_), Some(_)) = (shape.kind, json.as_float()) {
+    if let (Wanted::Text(_), Some(_)) = (wanted, json.as_float()) {
         out.push_str("; put it in quotes");
     }
     out
 }
 
-fn advice(shape: &Shape, text: &str) -> String {
+fn advice(wanted: &Wanted<'_>, text: &str) -> String {
     let start = text.trim_start().bytes().next();
-    match shape.kind {
-        Kind::Text(rules) if !rules.length.allows(text.chars().count()) => {
+    match wanted {
+        Wanted::Text(length) if !length.allows_text(text) => {
             format!(" ({})", Count(text.chars().count(), "character"))
         }
-        Kind::Text(_) => String::new(),
-        Kind::Choice(variants) => did_you_mean(text, variants.iter().map(|variant| variant.name)),
+        Wanted::Text(_) => String::new(),
+        Wanted::Name(names) => did_you_mean(text, names.iter().copied()),
         _ if start.is_none() => "; leave the key out if there is no value".into(),
-        Kind::Integer(_) | Kind::Float(_) if text.parse::<serde_json::Number>().is_ok() => {
+        Wanted::Number if text.parse::<serde_json::Number>().is_ok() => {
             format!("; send {} without quotes", Clipped(text, MAX_ECHO))
         }
-        Kind::Bool if matches!(text, "true" | "false") => format!("; send {text} without quotes"),
+        Wanted::Boolean if matches!(text, "true" | "false") => {
+            format!("; send {text} without quotes")
+        }
         _ if matches!(start, Some(b'[' | b'{')) => {
             "; send the JSON itself, not a string of it".into()
         }

@@ -1,9 +1,13 @@
 //! One field of a struct, or one parameter of a function.
 
+use std::marker::PhantomData;
+
+use serde_json::Value;
+
 use super::mistake::{Mistake, attempt, ensure};
 use super::rules::SECRET_HEADER;
 use super::text::{char_count, is_word, same};
-use super::{Holds, Kind, Number, SAFE_INTEGER, Select, Shape};
+use super::{Holds, Kind, Null, Number, SAFE_INTEGER, Select, Shape};
 
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -25,6 +29,8 @@ pub enum Presence {
     Nullable,
     /// It stays out, and serde fills it in.
     Omissible,
+    /// The same, with serde's default, which the function gives as it would be sent.
+    Filled(fn() -> Value),
     Default(Literal),
 }
 
@@ -36,7 +42,39 @@ pub enum Literal {
     EmptyList,
 }
 
+/// Tells const code whether a type is an `Option`, or one of an `Option`, also behind an alias.
+/// An inherent const wins over the one of [`NotAnOption`].
+pub struct Optionality<T>(PhantomData<T>);
+
+impl<T> Optionality<Option<T>> {
+    pub const IS_OPTION: bool = true;
+}
+
+impl<T> Optionality<Option<Option<T>>> {
+    pub const IS_NESTED: bool = true;
+}
+
+pub trait NotAnOption {
+    const IS_OPTION: bool = false;
+    const IS_NESTED: bool = false;
+}
+
+impl<T> NotAnOption for Optionality<T> {}
+
 type Built = Result<Field, Mistake>;
+
+const BAD_KEY: [&str; 2] = [
+    "some hosts refuse the key `",
+    "`; rename it to 1 to 64 of the characters A-Z, a-z, 0-9, `_`, `.` and `-`",
+];
+
+const fn is_key(key: &str) -> bool {
+    key.len() <= 64 && is_word(key, "_.-")
+}
+
+pub(super) fn check_key(key: &str) -> Result<(), String> {
+    if is_key(key) { Ok(()) } else { Err(BAD_KEY.join(key)) }
+}
 
 impl Field {
     pub(crate) const fn unchecked(key: &'static str, shape: Shape) -> Self {
@@ -57,12 +95,7 @@ impl Field {
                 !key.is_empty(),
                 "this argument has no name; give it a plain one, or `#[mcp(rename = \"…\")]`",
             );
-            ensure!(
-                key.len() <= 64 && is_word(key, "_.-"),
-                "some hosts refuse the key `",
-                key,
-                "`; rename it to 1 to 64 of the characters A-Z, a-z, 0-9, `_`, `.` and `-`",
-            );
+            ensure!(is_key(key), BAD_KEY[0], key, BAD_KEY[1]);
         }
         Ok(Self { aliases, ..Self::unchecked(key, shape) })
     }
@@ -112,9 +145,34 @@ impl Field {
         Self { presence: Presence::Required, ..self }
     }
 
+    /// The field with a default that serde fills in.
     #[must_use]
-    pub const fn omissible(self) -> Self {
-        Self { presence: Presence::Omissible, ..self }
+    pub const fn filled(mut self, default: fn() -> Value) -> Self {
+        if matches!(self.shape.null, Null::Converted) {
+            self.shape.null = Null::Kept;
+        }
+        Self { presence: Presence::Filled(default), ..self }
+    }
+
+    /// The field as its own code reads it: a `deserialize_with` function if `by_function`, else
+    /// its type's `Deserialize`. `is_option` and `is_nested` are that type's [`Optionality`].
+    #[must_use]
+    pub const fn custom(mut self, by_function: bool, is_option: bool, is_nested: bool) -> Self {
+        let has_default = matches!(self.presence, Presence::Filled(_));
+        let takes_null = self.shape.nullable || matches!(self.shape.kind, Kind::Any);
+        if is_nested && by_function {
+            // Without a default serde needs the key, and a null in its place would clear.
+            if !has_default {
+                self.presence = Presence::Required;
+            }
+            self.shape.nullable = true;
+            self.shape.null = Null::Kept;
+        } else if is_nested && takes_null {
+            self.shape.null = Null::Nested;
+        } else if has_default && takes_null && !(is_option && self.shape.nullable) {
+            self.shape.null = Null::Kept;
+        }
+        self
     }
 
     pub const fn default(self, literal: Literal) -> Built {

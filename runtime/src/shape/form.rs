@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::keys::Keys;
 use super::mistake::{Mistake, attempt, ensure};
-use super::{Field, Format, Kind, Shape, ToolInput};
+use super::{Field, Format, Kind, Null, Shape, ToolInput};
 
 /// A struct that [`Ask::form`](crate::Ask::form) can put to the person.
 ///
@@ -21,9 +21,11 @@ pub trait Form: ToolInput + DeserializeOwned {
 }
 
 /// The field itself, if elicitation allows it in a form.
-pub const fn form_field(field: Field) -> Result<Field, Mistake> {
+pub const fn form_field(mut field: Field) -> Result<Field, Mistake> {
     if !field.flatten {
         attempt!(showable(&field.shape));
+        // A form has no way to say null.
+        field.shape.null = Null::Absent;
         return Ok(field);
     }
     let keys = Keys::of(&field.shape);
@@ -31,6 +33,7 @@ pub const fn form_field(field: Field) -> Result<Field, Mistake> {
     let mut fields = keys.fields();
     while let [inner, others @ ..] = fields {
         attempt!(showable(&inner.shape));
+        ensure!(!inner.shape.null.clears(), "a form cannot clear a value; use a plain `Option`");
         fields = others;
     }
     Ok(field)

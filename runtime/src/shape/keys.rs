@@ -129,6 +129,15 @@ impl Keys {
     }
 }
 
+impl Field {
+    /// How many keys the field stands for.
+    pub(super) fn key_count(&'static self) -> usize {
+        let mut keys = Keys::NONE;
+        keys.add(self);
+        keys.len
+    }
+}
+
 const ONE_ENUM: &str = "an object takes one flattened enum; nest the other under a key";
 
 const fn distinct(old: &Field, new: &Field) -> Result<(), Mistake> {
@@ -186,6 +195,15 @@ pub(crate) fn with_part<R>(
     let (all, own) = (Keys::of(object), Keys::of(flattened));
     let takes_the_rest = own.rest.is_some() || own.union.is_some();
     let owns = |key: &str| own.field(key).is_some() || (takes_the_rest && all.field(key).is_none());
+    with_members(whole, owns, read)
+}
+
+/// Reads the object of those members of `whole` that a flattened field `owns`.
+pub(super) fn with_members<R>(
+    whole: Json<'_>,
+    owns: impl Fn(&str) -> bool,
+    read: impl FnOnce(Json<'_>) -> R,
+) -> R {
     if whole.members().all(|(key, _)| owns(key)) {
         return read(whole);
     }

@@ -22,6 +22,12 @@ impl fmt::Display for Mistake {
     }
 }
 
+impl From<Mistake> for String {
+    fn from(mistake: Mistake) -> Self {
+        mistake.to_string()
+    }
+}
+
 /// Turns a mistake into a compile error, which underlines the tokens that the call was given.
 ///
 /// # Panics

@@ -4,17 +4,20 @@
 //! declaration while the user's crate compiles. [`schema`] renders the tree as JSON Schema, also
 //! at compile time, and [`validate`] walks a request's arguments against it.
 
-pub(crate) mod bridge;
 pub(crate) mod check;
+pub(crate) mod defaults;
 mod describe;
 mod external;
 pub(crate) mod fault;
 mod field;
 pub(crate) mod form;
+pub(crate) mod input;
 pub(crate) mod keys;
+mod meter;
 pub(crate) mod mistake;
 mod rules;
 pub(crate) mod schema;
+pub(crate) mod supplied;
 pub(crate) mod text;
 pub(crate) mod types;
 pub(crate) mod validate;
@@ -23,7 +26,7 @@ use std::sync::OnceLock;
 
 pub use toolcast_formats::Format;
 
-pub use self::field::{Field, Literal, Presence};
+pub use self::field::{Field, Literal, NotAnOption, Optionality, Presence};
 use self::mistake::{Mistake, attempt};
 use crate::json::Json;
 
@@ -39,10 +42,19 @@ use crate::json::Json;
 pub trait ToolInput {
     #[doc(hidden)]
     const SHAPE: Shape;
+
+    /// The value as a caller would send it, with null for each part that cannot be told.
+    #[doc(hidden)]
+    fn as_sent(&self) -> serde_json::Value {
+        serde_json::Value::Null
+    }
 }
 
 /// The largest integer that a JavaScript host passes on without rounding it.
 const SAFE_INTEGER: i128 = (1 << 53) - 1;
+
+/// How deep JSON inside a string may be nested, in lenient mode.
+const MAX_QUOTED_DEPTH: usize = 32;
 
 /// A test that needs the value's Rust type, or says more than a schema can.
 pub type Check = fn(Json<'_>) -> Result<(), check::Refusal>;
@@ -52,6 +64,7 @@ pub struct Shape {
     pub(crate) kind: Kind,
     /// Null is a value of this type, and a field of it may be left out.
     pub(crate) nullable: bool,
+    pub(crate) null: Null,
     /// Already escaped for a JSON string, like every doc in the tree.
     pub(crate) doc: &'static str,
     pub(crate) secret: bool,
@@ -59,6 +72,25 @@ pub struct Shape {
     pub(crate) checks: [Option<Check>; 4],
     pub(crate) holds: Holds,
     pub(crate) named: Option<&'static Named>,
+}
+
+/// What null means for a key that may be left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Null {
+    /// The same as leaving the key out.
+    Absent,
+    /// The same, unless the field has a serde default, which the type's own code can tell it from.
+    Converted,
+    /// `Some(None)`.
+    Nested,
+    /// Something of its own, to the code that reads it.
+    Kept,
+}
+
+impl Null {
+    pub const fn clears(self) -> bool {
+        matches!(self, Self::Nested | Self::Kept)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +128,9 @@ pub(crate) enum Kind {
         target: &'static (dyn Fn() -> &'static Shape + Sync),
     },
     /// Known only when the server is built, from a schemars schema.
-    Bridged(fn() -> Result<Shape, String>),
+    Bridged(fn() -> Result<(supplied::Schema, Null), String>),
+    /// The named parameter of an [`input::Input`] that has the supplied schema at this index.
+    Supplied(usize),
     /// A parameter that is not an argument.
     Context,
     /// A type that cannot be an input. The field that uses it reports why, at the user's token.
@@ -142,7 +176,6 @@ impl Holds {
     pub const HEADER: Self = Self(2);
     pub const LINK: Self = Self(4);
     pub const HANDLE: Self = Self(8);
-    pub const BRIDGE: Self = Self(16);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -234,6 +267,19 @@ impl Length {
     pub const fn allows(self, len: usize) -> bool {
         self.min <= len && len <= self.max
     }
+
+    #[inline]
+    pub fn allows_text(self, text: &str) -> bool {
+        // A character takes one to four bytes, so the byte length usually settles it.
+        let surely_fits = text.len() <= self.max && text.len().div_ceil(4) >= self.min;
+        surely_fits || self.allows(text.chars().count())
+    }
+}
+
+impl Default for Length {
+    fn default() -> Self {
+        Self::ANY
+    }
 }
 
 impl Shape {
@@ -243,8 +289,16 @@ impl Shape {
     pub(crate) const CONTEXT: Self = Self::of(Kind::Context);
 
     pub(crate) const fn of(kind: Kind) -> Self {
-        let (checks, holds) = ([None; 4], Holds::NOTHING);
-        Self { kind, nullable: false, doc: "", secret: false, checks, holds, named: None }
+        Self {
+            kind,
+            nullable: false,
+            null: Null::Absent,
+            doc: "",
+            secret: false,
+            checks: [None; 4],
+            holds: Holds::NOTHING,
+            named: None,
+        }
     }
 
     pub(crate) const fn integer(least: i128, most: i128, nonzero: bool) -> Self {
@@ -306,7 +360,17 @@ impl Shape {
     }
 
     pub(crate) const fn optional(self) -> Self {
-        Self { nullable: true, ..self }
+        let null = if self.nullable { Null::Nested } else { Null::Absent };
+        Self { nullable: true, null, ..self }
+    }
+
+    /// The shape as that of a type which serde makes `from` it.
+    #[must_use]
+    pub const fn converted(mut self) -> Self {
+        if self.nullable && !self.null.clears() {
+            self.null = Null::Converted;
+        }
+        self
     }
 
     pub(crate) const fn holding(self, holds: Holds) -> Self {
@@ -362,6 +426,19 @@ impl Shape {
             self.checks = [None; 4];
         }
         self
+    }
+
+    /// Whether anything within says more than its type's JSON form.
+    pub(crate) fn has_rules(&self) -> bool {
+        describe::has_limits(self)
+            || self.checks[0].is_some()
+            || match self.kind {
+                Kind::List { item, .. } => item.has_rules(),
+                Kind::Map { key, value, .. } => key.has_rules() || value.has_rules(),
+                Kind::Object { fields, .. } => fields.iter().any(|field| field.shape.has_rules()),
+                Kind::Link { .. } => true,
+                _ => false,
+            }
     }
 
     /// Visits every field at any depth, without following links.

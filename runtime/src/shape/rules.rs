@@ -127,7 +127,7 @@ impl Shape {
             Kind::Map { .. } => ", but this is a map; `each(…)` applies a rule to its values",
             Kind::Object { .. } => ", but this is a struct",
             Kind::Link { .. } => ", but this is a recursive type",
-            Kind::Bridged(_) => ", but this type takes its rules from schemars",
+            Kind::Bridged(_) | Kind::Supplied(_) => ", but this type takes its rules from schemars",
             Kind::Context | Kind::Unfit(_) => ", but this is context, not an argument",
         };
         Err(Mistake::of(&["`", rule, "` applies to ", applies_to, is]))

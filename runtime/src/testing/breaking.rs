@@ -4,6 +4,27 @@ use std::fmt;
 
 use serde_json::Value;
 
+/// The keywords that are taken to refuse more whenever they are new or different.
+const NARROWING: [&str; 17] = [
+    "pattern",
+    "format",
+    "uniqueItems",
+    "not",
+    "propertyNames",
+    "x-mcp-header",
+    "multipleOf",
+    "oneOf",
+    "allOf",
+    "if",
+    "then",
+    "else",
+    "contains",
+    "patternProperties",
+    "dependentRequired",
+    "dependentSchemas",
+    "unevaluatedProperties",
+];
+
 #[derive(Default)]
 pub(super) struct Changes {
     breaking: Vec<String>,
@@ -65,8 +86,7 @@ impl Changes {
         for keyword in tighter(new, old) {
             broke(format!("{keyword} was tightened to {}", new[keyword]));
         }
-        for keyword in ["pattern", "format", "uniqueItems", "not", "propertyNames", "x-mcp-header"]
-        {
+        for keyword in NARROWING {
             if !new[keyword].is_null() && new[keyword] != old[keyword] {
                 broke(format!("{keyword} is now {}", new[keyword]));
             }
@@ -194,16 +214,18 @@ impl Changes {
 fn tighter(one: &Value, other: &Value) -> impl Iterator<Item = &'static str> {
     let limits = [
         "minimum",
+        "exclusiveMinimum",
         "minLength",
         "minItems",
         "minProperties",
         "maximum",
+        "exclusiveMaximum",
         "maxLength",
         "maxItems",
         "maxProperties",
     ];
     limits.into_iter().filter(|keyword| {
-        let sign = if keyword.starts_with("min") { 1.0 } else { -1.0 };
+        let sign = if keyword.to_lowercase().contains("min") { 1.0 } else { -1.0 };
         let strictness = |schema: &Value| {
             schema[keyword].as_f64().map_or(f64::NEG_INFINITY, |limit| sign * limit)
         };

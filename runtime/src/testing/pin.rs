@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::breaking::Changes;
 use crate::protocol::listing::render;
-use crate::shape::schema::schema_string;
 use crate::tool::catalog::{Catalog, Entry};
 use crate::tool::definition::Role;
 use crate::tool::error::BoxError;
@@ -42,7 +41,7 @@ pub fn assert_pinned(tools: Registry, path: impl AsRef<Path>) {
 /// The tool as it is listed. Callers rely on its aliases too, so those are added.
 fn with_aliases(entry: &Entry) -> Result<Value, BoxError> {
     let mut tool: Value = serde_json::from_slice(&render(entry).1)?;
-    tool["inputSchema"] = schema_string(entry.input, true).map_err(String::from)?.parse()?;
+    tool["inputSchema"] = entry.input.render(true)?.parse()?;
     Ok(tool)
 }
 

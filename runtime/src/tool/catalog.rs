@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::definition::{Role, Spec};
+use super::output_schema;
 use super::parameter::Need;
 use super::registry::{Listed, Registry};
-use crate::json::Tape;
-use crate::shape::schema::schema_string;
-use crate::shape::validate::{Options, validate};
-use crate::shape::{Field, Holds, Kind, Literal, Presence, Shape, bridge};
+use super::template::Template;
+use crate::shape::input::{Argument, Input};
 
 /// The most text that a result may hold, in characters, unless a budget says otherwise.
 pub(crate) const CEILING: usize = 100_000;
@@ -27,11 +26,11 @@ pub(crate) struct Entry {
     pub index: usize,
     pub spec: &'static Spec,
     pub description: Cow<'static, str>,
-    pub input: &'static Shape,
-    pub input_schema: Cow<'static, str>,
+    pub input: Input,
+    pub arguments: Vec<Argument>,
     pub output_schema: Option<Value>,
-    /// Whether results go out as `{"result": …}`. Without a schema, each value decides.
-    pub wraps: Option<bool>,
+    /// What a resource's URIs must match.
+    pub template: Option<Template>,
     /// A result with more characters is refused.
     pub budget: usize,
     /// What a page fills, and what pretty text must fit.
@@ -78,38 +77,32 @@ impl Entry {
 
     fn new(index: usize, listed: Listed, server_budget: Option<usize>) -> Result<Self, String> {
         let spec = &listed.definition.0;
-        let (input, input_schema) =
-            if spec.input.holds.any(Holds::BRIDGE) || !listed.schemas.is_empty() {
-                let input = completed(spec.input, &listed.schemas)?;
-                (input, schema_string(input, false)?.into())
-            } else {
-                (spec.input, spec.input_schema.into())
-            };
-        check_defaults(input)?;
+        let input = Input::new(spec.input, spec.input_schema, &listed.schemas)?;
         let returned = (spec.output_schema)();
-        let wraps = returned.as_ref().map(|schema| schema["type"] != "object");
         let budget = spec.budget.or(server_budget);
         let paged = spec.needs.iter().any(|need| matches!(need, Need::Cursor));
         Ok(Self {
             index,
             spec,
             description: listed.description.map_or(spec.description.into(), Cow::Owned),
+            arguments: input.arguments(),
             input,
-            input_schema,
-            output_schema: returned.map(|schema| published(schema, spec.hints.consequential)),
-            wraps,
+            output_schema: returned
+                .map(|schema| output_schema::published(schema, spec.hints.consequential)),
+            template: match spec.role {
+                Role::Resource { uri, .. } => Some(Template::new(uri)?),
+                _ => None,
+            },
             budget: budget.unwrap_or(CEILING),
             text_budget: budget.unwrap_or(if paged { PAGE_BUDGET } else { CEILING }),
             asks: spec.needs.iter().any(|need| matches!(need, Need::Ask)),
         })
     }
 
-    /// The parameter at this position, with any shape that was filled in at run time.
-    pub fn parameter(&self, index: usize) -> &'static Field {
-        let Kind::Object { fields, .. } = self.input.kind else {
-            unreachable!("inputs are objects")
-        };
-        fields[index]
+    /// The argument with this key or alias.
+    pub fn argument(&self, key: &str) -> Option<&Argument> {
+        let key = self.input.canonical_key(key);
+        self.arguments.iter().find(|argument| argument.key == key)
     }
 
     pub fn noun(&self) -> &'static str {
@@ -129,60 +122,4 @@ impl Entry {
                 .iter()
                 .any(|need| matches!(need, Need::Caller | Need::Ask | Need::Cursor))
     }
-}
-
-/// The parameters, with the shapes that are known only at run time filled in.
-fn completed(input: &Shape, schemas: &[(String, Value)]) -> Result<&'static Shape, String> {
-    let mut unused: Vec<_> = schemas.iter().map(|(key, _)| key).collect();
-    let input = bridge::with_parameters(input, |field| {
-        unused.retain(|key| *key != field.key);
-        match (schemas.iter().rfind(|(key, _)| key == field.key), field.shape.kind) {
-            (_, Kind::Context) => None,
-            (Some((_, schema)), _) => Some(bridge::from_schema(schema)),
-            (None, Kind::Bridged(convert)) => Some(convert()),
-            (None, _) => None,
-        }
-    })?;
-    unused
-        .first()
-        .map_or(Ok(input), |key| Err(format!("there is no parameter `{key}` for the schema")))
-}
-
-/// Const code cannot run a pattern or a check that comes from a field's type, so this does.
-fn check_defaults(shape: &Shape) -> Result<(), String> {
-    shape.try_for_each_field(&mut |field: &Field| {
-        let Presence::Default(literal) = field.presence else { return Ok(()) };
-        let sent = if let Literal::Text(_) = literal { &Shape::TEXT } else { &field.shape };
-        match validate(&field.shape, Tape(vec![literal.node(sent)]).root(), Options::default()) {
-            Ok(_) => Ok(()),
-            Err(_) => Err(format!("the default of `{}` breaks that value's own rules", field.key)),
-        }
-    })
-}
-
-/// The schema of what is sent. Clients before 2026-07-28 need an object.
-fn published(mut schema: Value, consequential: bool) -> Value {
-    let definitions = schema.as_object_mut().and_then(|keywords| keywords.remove("$defs"));
-    if schema["type"] != "object" {
-        schema =
-            json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] });
-    }
-    if consequential {
-        let text = json!({ "type": "string" });
-        let confirmation = json!({
-            "type": "object",
-            "properties": {
-                "status": { "type": "string", "enum": ["confirmation_required"] },
-                "summary": text,
-                "confirmationToken": text,
-                "instruction": text,
-            },
-            "required": ["status", "summary", "confirmationToken", "instruction"],
-        });
-        schema = json!({ "type": "object", "properties": {}, "anyOf": [schema, confirmation] });
-    }
-    if let Some(definitions) = definitions {
-        schema["$defs"] = definitions;
-    }
-    schema
 }

@@ -73,6 +73,8 @@ struct Failure {
     code: ErrorCode,
     message: String,
     cause: Option<BoxError>,
+    /// The declared argument at fault.
+    argument: Option<String>,
     detail: Detail,
 }
 
@@ -81,8 +83,6 @@ struct Failure {
 pub(crate) enum Detail {
     #[default]
     None,
-    /// The declared argument at fault.
-    Argument(&'static str),
     RetryAfter(Duration),
     /// The scopes that would have let the call through.
     Scopes(#[cfg_attr(not(feature = "oauth"), expect(dead_code))] &'static [&'static str]),
@@ -103,7 +103,7 @@ impl ToolError {
     /// An error with this code. Say in the message what the model should do next.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Failure { code, message, cause: None, detail: Detail::None }))
+        Self(Box::new(Failure { code, message, cause: None, argument: None, detail: Detail::None }))
     }
 
     constructors! {
@@ -135,8 +135,9 @@ impl ToolError {
     /// Names the argument at fault in the call's [`CallRecord`](crate::CallRecord), as the
     /// validator does for its own refusals.
     #[must_use]
-    pub fn with_argument(self, argument: &'static str) -> Self {
-        self.with_detail(Detail::Argument(argument))
+    pub fn with_argument(mut self, argument: impl Into<String>) -> Self {
+        self.0.argument = Some(argument.into());
+        self
     }
 
     /// The kind of failure.
@@ -152,6 +153,14 @@ impl ToolError {
     pub(crate) fn with_detail(mut self, detail: Detail) -> Self {
         self.0.detail = detail;
         self
+    }
+
+    pub(crate) fn argument(&self) -> Option<&str> {
+        self.0.argument.as_deref()
+    }
+
+    pub(crate) fn message_mut(&mut self) -> &mut String {
+        &mut self.0.message
     }
 
     pub(crate) fn detail(&self) -> Detail {

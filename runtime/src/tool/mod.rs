@@ -14,6 +14,7 @@ pub(crate) mod error;
 pub(crate) mod handle;
 #[allow(missing_docs, reason = "most of what is public here is for the macros")]
 pub(crate) mod info;
+mod moments;
 mod output_schema;
 pub(crate) mod page;
 #[allow(missing_docs, reason = "most of what is public here is for the macros")]

@@ -1,24 +1,38 @@
 //! Output schemas: what schemars derives for the serialize side, in the forms that clients read.
+//!
+//! Strict clients call a result that breaks its schema a failure, even of a finished write. So a
+//! schema says only what the Rust type guarantees.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::transform_subschemas;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::shape::schema::ANY;
+use crate::shape::schema::any_value;
+use crate::shape::supplied::merge_constants;
 
-const STANDARD_FORMATS: [&str; 11] = [
-    "date",
-    "date-time",
-    "time",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "uri",
-    "uri-reference",
-    "uuid",
+/// Nothing holds a result to these, whether an attribute or a type's own schema states them.
+const UNKEPT: [&str; 19] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+    "contains",
+    "minProperties",
+    "maxProperties",
+    "propertyNames",
+    "not",
+    "default",
+    // A closed schema would turn a field that is added later into a failed call.
+    "unevaluatedProperties",
+    "unevaluatedItems",
 ];
 
 /// The schema of a type, unless it says nothing, as that of `serde_json::Value` does.
@@ -36,14 +50,75 @@ pub(super) fn of(derive: fn(&mut SchemaGenerator) -> Schema) -> Option<Value> {
     Some(schema.to_value())
 }
 
+/// The schema of what is sent. Clients before 2026-07-28 need an object, so each value that is
+/// none goes out as `{"result": …}`.
+pub(super) fn published(mut schema: Value, consequential: bool) -> Value {
+    let definitions = schema.as_object_mut().and_then(|keywords| keywords.remove("$defs"));
+    let (objects, others) = split(&schema);
+    let wrapped = |value: Value| json!({ "type": "object", "properties": { "result": value }, "required": ["result"] });
+    let mut forms = match (objects.is_empty(), others.len()) {
+        (true, _) => vec![wrapped(schema)],
+        (false, 0) if schema["type"] == "object" => vec![schema],
+        (false, 0) => objects,
+        (false, 1) => objects.into_iter().chain(others.into_iter().map(wrapped)).collect(),
+        (false, _) => objects.into_iter().chain([wrapped(json!({ "anyOf": others }))]).collect(),
+    };
+    if consequential {
+        let text = json!({ "type": "string" });
+        forms.push(json!({
+            "type": "object",
+            "properties": {
+                "status": { "type": "string", "enum": ["confirmation_required"] },
+                "summary": text,
+                "confirmationToken": text,
+                "instruction": text,
+            },
+            "required": ["status", "summary", "confirmationToken", "instruction"],
+        }));
+    }
+    let mut schema = match &forms[..] {
+        [only] if only["type"] == "object" => forms.remove(0),
+        _ => json!({ "type": "object", "properties": {}, "anyOf": forms }),
+    };
+    if let Some(definitions) = definitions {
+        schema["$defs"] = definitions;
+    }
+    schema
+}
+
+/// The forms of a schema that are objects, and those that are not. One that may be either is both.
+fn split(schema: &Value) -> (Vec<Value>, Vec<Value>) {
+    let with_type = |types: Value| {
+        let mut form = schema.clone();
+        form["type"] = types;
+        vec![form]
+    };
+    match (&schema["type"], schema["anyOf"].as_array()) {
+        (Value::String(kind), _) if kind == "object" => (vec![schema.clone()], Vec::new()),
+        (Value::Array(kinds), _) if kinds.contains(&"object".into()) => {
+            let others: Vec<_> = kinds.iter().filter(|kind| *kind != "object").collect();
+            let others = if others == ["null"] {
+                vec![json!({ "type": "null" })]
+            } else {
+                with_type(json!(others))
+            };
+            (with_type("object".into()), others)
+        }
+        (Value::Null, Some(variants)) => {
+            let (objects, others): (Vec<_>, Vec<_>) = variants.iter().map(split).unzip();
+            (objects.concat(), others.concat())
+        }
+        (Value::Null, None) => (vec![schema.clone()], vec![schema.clone()]),
+        _ => (Vec::new(), vec![schema.clone()]),
+    }
+}
+
 fn make_portable(schema: &mut Schema) {
     let keywords = schema.ensure_object();
-    // A closed schema would turn a field that is added later into a failed call.
-    keywords.remove("unevaluatedProperties");
     if keywords.get("additionalProperties").is_some_and(Value::is_boolean) {
         keywords.remove("additionalProperties");
     }
-    keywords.retain(|keyword, _| !keyword.starts_with("x-") && keyword != "default");
+    keywords.retain(|keyword, _| !keyword.starts_with("x-") && !UNKEPT.contains(&keyword.as_str()));
     // Open variants may overlap.
     if let Some(options) = keywords.remove("oneOf") {
         keywords.insert("anyOf".into(), options);
@@ -51,62 +126,61 @@ fn make_portable(schema: &mut Schema) {
     if let Some(items) = keywords.remove("prefixItems") {
         keywords.insert("items".into(), json!({ "anyOf": items }));
     }
-    merge_constants(keywords);
+    let variants = keywords.get("anyOf").and_then(Value::as_array);
+    if let Some((names, docs)) = variants.and_then(|variants| merge_constants(variants)) {
+        keywords.remove("anyOf");
+        keywords.extend([("type".into(), "string".into()), ("enum".into(), names.into())]);
+        docs.iter().for_each(|doc| describe(keywords, doc));
+    }
     replace_format(keywords);
     transform_subschemas(&mut make_portable, schema);
 
     let keywords = schema.ensure_object();
-    let typing = ["type", "anyOf", "allOf", "$ref", "enum", "const", "not"];
+    let typing = ["type", "anyOf", "allOf", "$ref", "enum", "const"];
     if !typing.iter().any(|keyword| keywords.contains_key(*keyword)) {
-        keywords
-            .extend(serde_json::from_str::<Map<_, _>>(&format!("{{{ANY}}}")).unwrap_or_default());
+        keywords.extend(any_value());
     }
     for (kind, keyword) in [("object", "properties"), ("array", "items")] {
-        let named = |name: &Value| name == kind;
-        let types = keywords.get("type").unwrap_or(&Value::Null);
-        if named(types) || types.as_array().is_some_and(|types| types.iter().any(named)) {
+        if has_type(keywords, kind) {
             keywords.entry(keyword).or_insert(json!({}));
         }
     }
 }
 
-/// A documented unit enum comes as a union of constants, which some clients refuse.
-fn merge_constants(keywords: &mut Map<String, Value>) {
-    let Some(Value::Array(options)) = keywords.get("anyOf") else { return };
-    let mut names = Vec::new();
-    let mut docs =
-        Vec::from_iter(keywords.get("description").and_then(Value::as_str).map(String::from));
-    for option in options {
-        match (&option["const"], &option["enum"]) {
-            (name @ Value::String(_), _) => {
-                docs.extend(option["description"].as_str().map(|doc| format!("{name}: {doc}")));
-                names.push(name.clone());
-            }
-            (_, Value::Array(more)) if more.iter().all(Value::is_string) => {
-                names.extend_from_slice(more);
-            }
-            _ => return,
+/// Strict validators throw on a format such as `uint32`, and hold a value to one such as `uri`,
+/// which a `Url` can break. So a format becomes bounds or words.
+fn replace_format(keywords: &mut Map<String, Value>) {
+    let Some(Value::String(format)) = keywords.remove("format") else { return };
+    let (min, max): (i64, Option<i64>) = match format.as_str() {
+        "int8" => (i8::MIN.into(), Some(i8::MAX.into())),
+        "int16" => (i16::MIN.into(), Some(i16::MAX.into())),
+        "int32" => (i32::MIN.into(), Some(i32::MAX.into())),
+        "uint8" => (0, Some(u8::MAX.into())),
+        "uint16" => (0, Some(u16::MAX.into())),
+        "uint32" => (0, Some(u32::MAX.into())),
+        "uint64" | "uint128" | "uint" => (0, None),
+        "int64" | "int128" | "int" => return,
+        // JSON has no NaN or infinity, so serde writes null.
+        "float" | "double" => {
+            return drop(keywords.insert("type".into(), json!(["number", "null"])));
         }
-    }
-    keywords.remove("anyOf");
-    keywords.extend([("type".into(), "string".into()), ("enum".into(), names.into())]);
-    if !docs.is_empty() {
-        keywords.insert("description".into(), docs.join(" ").into());
+        // Only the types that cannot break them state these.
+        "uuid" | "ipv4" | "ipv6" => return drop(keywords.insert("format".into(), format.into())),
+        _ => return describe(keywords, &format!("Format: {format}.")),
+    };
+    keywords.insert("minimum".into(), min.into());
+    keywords.extend(max.map(|max| ("maximum".into(), max.into())));
+}
+
+fn has_type(keywords: &Map<String, Value>, kind: &str) -> bool {
+    match keywords.get("type") {
+        Some(Value::Array(kinds)) => kinds.iter().any(|named| named == kind),
+        other => other.is_some_and(|named| named == kind),
     }
 }
 
-/// Strict validators throw on a format such as `uint32`, so it becomes bounds or goes.
-fn replace_format(keywords: &mut Map<String, Value>) {
-    let Some(Value::String(format)) = keywords.remove("format") else { return };
-    let (min, max): (i64, i64) = match format.as_str() {
-        "int32" => (i32::MIN.into(), i32::MAX.into()),
-        "uint32" => (0, u32::MAX.into()),
-        standard if STANDARD_FORMATS.contains(&standard) => {
-            keywords.insert("format".into(), format.into());
-            return;
-        }
-        _ => return,
-    };
-    keywords.entry("minimum").or_insert(min.into());
-    keywords.entry("maximum").or_insert(max.into());
+fn describe(keywords: &mut Map<String, Value>, sentence: &str) {
+    let before = keywords.get("description").and_then(Value::as_str);
+    let text = before.map_or_else(|| sentence.into(), |before| format!("{before} {sentence}"));
+    keywords.insert("description".into(), text.into());
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::caller::Caller;
 use super::context::{Binding, Context, Signals};
-use super::error::{Detail, ToolError};
+use super::error::ToolError;
 use super::parameter::{Need, Parameter};
 use crate::json::Json;
 use crate::seal::{Purpose, Sealer};
@@ -155,7 +155,7 @@ impl<K: DeserializeOwned> Parameter for Cursor<K> {
                 ToolError::invalid_input(format!(
                     "This {key} does not belong to these arguments. Send it exactly as it came, with the same arguments, or leave it out to start again."
                 ))
-                .with_detail(Detail::Argument(key))
+                .with_argument(key)
             })
         };
         let sealed = context.arguments.get(field.key).and_then(Json::as_str);

@@ -11,12 +11,11 @@ use serde::de::DeserializeOwned;
 use super::ask::Ask;
 use super::caller::{Caller, Principal};
 use super::context::{Cancellation, Context, State};
-use super::error::{Detail, ToolError};
+use super::error::ToolError;
 use super::handle::Handles;
 use super::progress::Progress;
 use crate::json::Json;
-use crate::shape::keys::with_part;
-use crate::shape::{Field, Shape, ToolInput, bridge};
+use crate::shape::{Field, Shape, ToolInput, supplied};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter here",
@@ -62,14 +61,14 @@ impl<T> Slot<T> {
     /// The value of the next parameter. `#[cfg]` can remove one, so the adapter counts as it goes.
     pub fn take(&self, next: &mut usize, context: &Context<'_>) -> Result<T, ToolError> {
         *next += 1;
-        (self.extract)(context.entry.parameter(*next - 1), context)
+        (self.extract)(context.entry.input.parameters()[*next - 1], context)
     }
 
     pub const fn bridged() -> Self
     where
         T: JsonSchema + DeserializeOwned,
     {
-        Self { shape: bridge::bridged::<T>(), need: Need::Nothing, extract: argument }
+        Self { shape: supplied::bridged::<T>(), need: Need::Nothing, extract: argument }
     }
 }
 
@@ -84,9 +83,9 @@ impl<T: ToolInput + DeserializeOwned> Parameter for T {
 
 fn argument<T: DeserializeOwned>(field: &Field, context: &Context<'_>) -> Result<T, ToolError> {
     let value = if field.flatten {
-        with_part(context.entry.input, &field.shape, context.arguments, |part| T::deserialize(part))
+        context.entry.input.with_part(field, context.arguments, |part| T::deserialize(part))
     } else {
-        T::deserialize(context.arguments.get(field.key).unwrap_or(Json::NULL))
+        T::deserialize(context.arguments.member(field.key).unwrap_or(Json::NULL))
     };
     value.map_err(|error| unreadable(field, &error))
 }
@@ -96,7 +95,7 @@ fn unreadable(field: &Field, error: &serde_json::Error) -> ToolError {
     let key = if field.flatten { "arguments" } else { field.key };
     let hidden = field.shape.may_hold_secret();
     let why = if hidden { "this value is not accepted".into() } else { error.to_string() };
-    ToolError::invalid_input(format!("{key}: {why:.600}")).with_detail(Detail::Argument(key))
+    ToolError::invalid_input(format!("{key}: {why:.600}")).with_argument(key)
 }
 
 macro_rules! context {

@@ -17,6 +17,7 @@ use serde_json::Value;
 use super::content::{Content, Message};
 use super::definition::Job;
 use super::error::{BoxError, IntoToolError, ToolError};
+use super::moments::SentLike;
 use super::output_schema;
 use super::page::Page;
 
@@ -254,6 +255,14 @@ pub trait DescribedValue<T: JsonSchema> {
 
 impl<T: JsonSchema> DescribedValue<T> for &Probe<T, AsTool> {}
 
+pub trait DescribedMoment<T: SentLike> {
+    fn schema(&self) -> Option<Value> {
+        output_schema::of(schemars::SchemaGenerator::subschema_for::<T::Like>)
+    }
+}
+
+impl<T: SentLike> DescribedMoment<T> for &&&Probe<T, AsTool> {}
+
 pub trait JsonValue<T, As> {
     fn send(&self, value: T) -> Output
     where
@@ -295,7 +304,7 @@ impl<T: Serialize> Sendable<AsResource> for T {
 /// The traits whose methods the macro calls on a [`Probe`].
 pub mod dispatch {
     pub use super::{
-        DescribedValue as _, DirectValue as _, HiddenResult as _, JsonValue as _, MaskedError as _,
-        NotResult as _, ShownError as _,
+        DescribedMoment as _, DescribedValue as _, DirectValue as _, HiddenResult as _,
+        JsonValue as _, MaskedError as _, NotResult as _, ShownError as _,
     };
 }

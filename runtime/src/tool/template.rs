@@ -4,36 +4,45 @@
 use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
+use toolcast_formats::Pattern;
 
-/// The decoded value of each variable, if the URI fits the template.
-pub(crate) fn variables<'a>(
-    template: &'a str,
-    uri: &'a str,
-) -> Option<Vec<(&'a str, Cow<'a, str>)>> {
-    let mut pieces = template.split('{');
-    let mut rest = uri.strip_prefix(pieces.next()?)?;
-    let mut pieces = pieces.peekable();
-    let mut found = Vec::new();
-    while let Some(piece) = pieces.next() {
-        let (name, literal) = piece.split_once('}')?;
-        let value;
-        (value, rest) = match pieces.peek() {
-            Some(_) => rest.split_once(literal)?,
-            None => (rest.strip_suffix(literal)?, ""),
-        };
-        let (name, separators) = name.strip_prefix('+').map_or((name, "/?#"), |name| (name, ""));
-        let decoded = percent_decode_str(value).decode_utf8().ok()?;
-        if value.is_empty() || value.contains(|c| separators.contains(c)) || escapes(&decoded) {
-            return None;
-        }
-        found.push((name, decoded));
-    }
-    rest.is_empty().then_some(found)
+pub(crate) struct Template {
+    names: Vec<String>,
+    pattern: Pattern,
 }
 
-/// Whether joining the value to a folder's path could lead out of that folder.
+impl Template {
+    pub fn new(template: &str) -> Result<Self, String> {
+        let mut pieces = template.split('{');
+        let mut source = Pattern::escape(pieces.next().unwrap_or_default());
+        let mut names = Vec::new();
+        for (name, literal) in pieces.filter_map(|piece| piece.split_once('}')) {
+            // Each variable takes as little as lets the rest match.
+            source += if name.starts_with('+') { r"([\s\S]+?)" } else { "([^/?#]+?)" };
+            source += &Pattern::escape(literal);
+            names.push(name.trim_start_matches('+').into());
+        }
+        Ok(Self { names, pattern: Pattern::new(&format!("^{source}$"))? })
+    }
+
+    /// The decoded value of each variable, if the URI fits.
+    pub fn variables<'a>(&'a self, uri: &'a str) -> Option<Vec<(&'a str, Cow<'a, str>)>> {
+        let variable = |(name, value): (&'a String, &'a str)| {
+            let decoded = percent_decode_str(value).decode_utf8().ok()?;
+            (!escapes(&decoded)).then_some((name.as_str(), decoded))
+        };
+        self.names.iter().zip(self.pattern.groups(uri)?).map(variable).collect()
+    }
+}
+
+/// Whether joining the value to a folder's path could lead out of that folder, on any system.
 fn escapes(value: &str) -> bool {
+    let leads_out = |segment: &str| {
+        // Windows drops the spaces at a name's end, and reads `C:x` as a path on that drive.
+        segment.trim_end_matches(' ') == ".."
+            || matches!(segment.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
+    };
     value.starts_with(['/', '\\'])
         || value.contains('\0')
-        || value.split(['/', '\\']).any(|segment| segment == "..")
+        || value.split(['/', '\\']).any(leads_out)
 }

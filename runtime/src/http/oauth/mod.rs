@@ -79,7 +79,7 @@ impl OAuth {
 pub(crate) struct ResourceServer {
     issuer: String,
     resource: String,
-    audience: String,
+    audiences: Vec<String>,
     metadata_url: String,
     scopes: BTreeSet<&'static str>,
     implied: Vec<(String, Vec<String>)>,
@@ -105,11 +105,17 @@ impl ResourceServer {
         let base =
             base.ok_or("OAuth needs `base_url`, since tokens are issued for the endpoint's URL")?;
         let resource = format!("{}{}", base.url, routes.endpoint);
+        let audiences = match &oauth.audience {
+            Some(audience) => vec![audience.clone()],
+            // A URL library adds the slash to a bare origin, and the protocol leaves it out.
+            None if routes.endpoint.is_empty() => vec![resource.clone(), format!("{resource}/")],
+            None => vec![resource.clone()],
+        };
         Ok(Self {
             keys: Arc::new(Keys::new(&oauth)?),
             implied: oauth.implied,
             issuer: oauth.issuer,
-            audience: oauth.audience.unwrap_or_else(|| resource.clone()),
+            audiences,
             resource,
             metadata_url: format!("{}{}", base.url, routes.protected_resource()),
             scopes: catalog
@@ -149,7 +155,7 @@ impl ResourceServer {
         let head = jsonwebtoken::decode_header(token).map_err(|_| invalid())?;
         let mut validation = Validation::new(head.alg);
         validation.set_issuer(&[&self.issuer]);
-        validation.set_audience(&[&self.audience]);
+        validation.set_audience(&self.audiences);
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (validation.validate_nbf, validation.leeway) = (true, 5);
         // A published key is no secret, so it must never serve as one for a MAC.

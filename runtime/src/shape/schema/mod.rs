@@ -10,8 +10,16 @@ use super::text::Writer;
 use super::{Field, Kind, Length, Literal, Number, Presence, Select, Shape, Variant};
 
 /// The keywords for a value of any type. Hosts mishandle `true` and `{}`.
-pub(crate) const ANY: &str =
+const ANY: &str =
     r#""type":["object","array","string","number","boolean","null"],"properties":{},"items":{}"#;
+
+/// The same, for schemas that are put together at run time.
+pub(crate) fn any_value() -> serde_json::Map<String, serde_json::Value> {
+    serde_json::from_str(&format!("{{{ANY}}}")).unwrap_or_default()
+}
+
+/// What is said of a key whose null is not the same as leaving it out.
+pub(super) const NULL_CLEARS: &str = "Sending null clears it.";
 
 /// How many bytes the schema of this object takes.
 pub const fn schema_len(object: &Shape) -> Result<usize, Mistake> {
@@ -58,15 +66,18 @@ impl Renderer<'_> {
     const fn property(&mut self, field: &Field) {
         self.out.put("\"");
         self.out.put(field.key);
-        if field.shape.nullable && matches!(field.presence, Presence::Required) {
+        let is_required = matches!(field.presence, Presence::Required);
+        if field.shape.nullable && is_required && !field.shape.null.clears() {
             self.out.put("\":");
             return self.value(&field.shape);
         }
-        self.out.put("\":{");
+        let spells_null = field.shape.nullable && field.shape.null.clears();
+        self.out.put(if spells_null { r#"":{"anyOf":[{"# } else { "\":{" });
         self.keywords(&field.shape);
+        self.out.put(if spells_null { r#"},{"type":"null"}]"# } else { "" });
         let default =
             if let Presence::Default(value) = field.presence { Some(value) } else { None };
-        self.description(&field.shape, default);
+        self.description(&field.shape, Some(field));
         if let Some(default) = default {
             self.out.put(r#","default":"#);
             match default {
@@ -143,7 +154,9 @@ impl Renderer<'_> {
             Kind::Object { .. } => self.keys(&Keys::of(shape)),
             Kind::Union { select, variants } => self.union(*select, variants, None),
             Kind::Link { id, .. } => self.link(id),
-            Kind::Any | Kind::Bridged(_) | Kind::Context | Kind::Unfit(_) => self.out.put(ANY),
+            Kind::Any | Kind::Bridged(_) | Kind::Supplied(_) | Kind::Context | Kind::Unfit(_) => {
+                self.out.put(ANY);
+            }
         }
         self.scope = outer;
     }
@@ -230,7 +243,7 @@ impl Renderer<'_> {
     }
 
     /// The doc, each documented variant, and again the limits and default, which some hosts strip.
-    const fn description(&mut self, shape: &Shape, default: Option<Literal>) {
+    const fn description(&mut self, shape: &Shape, field: Option<&Field>) {
         let mut before = None;
         if !shape.doc.is_empty() {
             self.sentence(&mut before, shape.doc);
@@ -252,9 +265,12 @@ impl Renderer<'_> {
             let ends_in_pattern = matches!(shape.kind, Kind::Text(text) if text.pattern.is_some());
             self.out.put(if ends_in_pattern { "" } else { "." });
         }
-        if let Some(default) = default {
+        if field.is_some() && shape.null.clears() {
+            self.sentence(&mut before, NULL_CLEARS);
+        }
+        if let Some(Field { presence: Presence::Default(default), .. }) = field {
             self.sentence(&mut before, "Default: ");
-            describe::literal(default, &mut self.out);
+            describe::literal(*default, &mut self.out);
             self.out.put(".");
         }
         self.out.put(if before.is_some() { "\"" } else { "" });

@@ -1,14 +1,17 @@
 //! The one validator. It walks a value against a shape, and writes a normalised copy: defaults
 //! filled in, aliases resolved, `3.0` as `3`, text trimmed. serde then builds from that copy.
 
+mod mixed;
 mod object;
 mod union;
 
 use std::collections::HashMap;
 
 use super::check::Refusal;
-use super::fault::{Faults, Path, Step, mismatch};
-use super::{Kind, Length, Shape, Text, Variant};
+use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
+use super::input::Input;
+use super::meter::Meter;
+use super::{Kind, Length, MAX_QUOTED_DEPTH, Null, Shape, Text, Variant};
 use crate::json::{self, Json, Node, Tape};
 
 #[derive(Clone, Copy, Default)]
@@ -17,6 +20,14 @@ pub(crate) struct Options<'o> {
     pub lenient: bool,
     /// Top-level keys that hosts add on their own.
     pub ignored_keys: &'o [String],
+    /// For a default, whose parts cannot all be told: null fits any shape.
+    pub null_is_unknown: bool,
+}
+
+impl Options<'_> {
+    fn ignores(&self, key: &str) -> bool {
+        self.ignored_keys.iter().any(|ignored| ignored == key)
+    }
 }
 
 pub(crate) fn validate<'a>(
@@ -24,20 +35,14 @@ pub(crate) fn validate<'a>(
     json: Json<'a>,
     options: Options<'_>,
 ) -> Result<Tape<'a>, Faults> {
-    let out = Tape(Vec::with_capacity(json.size() + json.size() / 2 + 4));
-    let faults = Faults::default();
-    let mut validator =
-        Validator { out, faults, options, root: json, trial: Trial::No, fuel: None, depth: 0 };
-    validator.value(shape, json, &Path::ROOT);
-    if validator.fuel == Some(0) {
-        validator.faults = Faults::default();
-        validator.fault(&Path::ROOT, || "too many alternatives to try; nest less deeply".into());
-    }
-    if validator.faults.count == 0 { Ok(validator.out) } else { Err(validator.faults) }
+    Validator::new(json, options, None).run(shape)
 }
 
-/// How deep JSON inside a string may be nested, in lenient mode.
-const MAX_QUOTED_DEPTH: usize = 32;
+impl Input {
+    pub fn validate<'a>(&self, json: Json<'a>, options: Options<'_>) -> Result<Tape<'a>, Faults> {
+        Validator::new(json, options, Some(self)).run(self.declared)
+    }
+}
 
 /// Whether a union's variant is being tried. Faults are then not worded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,13 +62,46 @@ struct Validator<'a, 'o> {
     options: Options<'o>,
     root: Json<'a>,
     trial: Trial,
-    /// The work that trials may still do. Nested unions could otherwise take exponential time.
-    fuel: Option<usize>,
+    /// What the root is the arguments of.
+    input: Option<&'o Input>,
+    /// Made when the first union or supplied schema needs it.
+    meter: Option<Meter>,
     /// How many strings of JSON the value is inside.
     depth: usize,
 }
 
-impl<'a> Validator<'a, '_> {
+impl<'a, 'o> Validator<'a, 'o> {
+    fn new(root: Json<'a>, options: Options<'o>, input: Option<&'o Input>) -> Self {
+        Self {
+            out: Tape(Vec::with_capacity(root.size() + root.size() / 2 + 4)),
+            faults: Faults::default(),
+            options,
+            root,
+            trial: Trial::No,
+            input,
+            meter: None,
+            depth: 0,
+        }
+    }
+
+    fn run(mut self, shape: &Shape) -> Result<Tape<'a>, Faults> {
+        self.value(shape, self.root, &Path::ROOT);
+        if self.is_out_of_fuel() {
+            self.faults = Faults::default();
+            self.fault(&Path::ROOT, || "too many alternatives to try; nest less deeply".into());
+        }
+        if self.faults.count == 0 { Ok(self.out) } else { Err(self.faults) }
+    }
+
+    fn is_out_of_fuel(&self) -> bool {
+        self.meter.as_ref().is_some_and(Meter::is_spent)
+    }
+
+    /// Whether a part of the value cannot be told, so that nothing can be said of the whole.
+    fn is_partly_unknown(&self, json: Json<'_>) -> bool {
+        self.options.null_is_unknown && json.holds_null()
+    }
+
     /// Writes exactly one value to the output, also where there is a fault.
     #[inline]
     fn value(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
@@ -85,8 +123,12 @@ impl<'a> Validator<'a, '_> {
         json: Json<'a>,
         at: &Path<'_>,
     ) {
-        if shape.nullable && json.is_null() {
-            return self.out.push(Node::Null);
+        if json.is_null() && (shape.nullable || self.options.null_is_unknown) {
+            return self.out.push(if shape.null == Null::Nested {
+                Node::Cleared
+            } else {
+                Node::Null
+            });
         }
         let (start, faults_before) = (self.out.0.len(), self.faults.count);
         let mut inside = *at;
@@ -99,7 +141,10 @@ impl<'a> Validator<'a, '_> {
             self.stop_where_serde_would(shape, json);
             self.out.0.truncate(start);
             self.out.push(Node::Null);
-        } else if shape.checks[0].is_some() && self.is_clean_since(faults_before) {
+        } else if shape.checks[0].is_some()
+            && self.is_clean_since(faults_before)
+            && !self.is_partly_unknown(json)
+        {
             self.run_checks(shape, start, &inside);
         }
     }
@@ -122,6 +167,11 @@ impl<'a> Validator<'a, '_> {
                 let mut at = *at;
                 at.secret |= matches!(select, super::Select::First) && shape.may_hold_secret();
                 return self.union(*select, variants, json, &at);
+            }
+            (Kind::Supplied(index), _) => {
+                let mixed = self.input.and_then(|input| input.mixed.as_ref());
+                let Some(mixed) = mixed else { return false };
+                self.supplied(&mixed.named[*index], json, at);
             }
             (Kind::Link { target, .. }, _) => self.value(target(), json, at),
             (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at, faults_before),
@@ -158,12 +208,11 @@ impl<'a> Validator<'a, '_> {
             len += 1;
             if let Some(seen) = &mut seen
                 && self.is_clean_since(before_item)
+                && !self.is_partly_unknown(value)
             {
                 let first = *seen.entry(self.out.since(item_start).canonical()).or_insert(index);
                 if first != index {
-                    self.fault(&at, || {
-                        format!("repeats item {first}; each item must be different")
-                    });
+                    self.fault(&at, || repeated_item(first));
                 }
             }
             self.forget_if_refused(item_start, faults_before);
@@ -206,7 +255,7 @@ impl<'a> Validator<'a, '_> {
     /// Looks at the output, since `trim` and aliases can make two keys one.
     fn refuse_repeats(&mut self, start: usize, at: &Path<'_>) {
         if let Some(key) = self.out.since(start).repeated_key().map(str::to_owned) {
-            self.fault(&at.to(Step::Key(&key)), || REPEATED.into());
+            self.fault(&at.to(Step::Key(&key)), || REPEATED_KEY.into());
         }
     }
 
@@ -225,13 +274,16 @@ impl<'a> Validator<'a, '_> {
             out: Tape::default(),
             faults: std::mem::take(&mut self.faults),
             root: tape.root(),
+            meter: self.meter.take(),
             depth: self.depth + 1,
             ..*self
         };
         // The caller runs the shape's own checks.
         inner.value(&Shape { checks: [None; 4], ..*shape }, tape.root(), at);
-        (self.faults, self.trial, self.fuel) = (inner.faults, inner.trial, inner.fuel);
-        self.out.0.extend(inner.out.0.into_iter().map(Node::into_owned));
+        self.faults = inner.faults;
+        self.trial = inner.trial;
+        self.meter = inner.meter;
+        self.out.0.extend(inner.out.into_owned().0);
         true
     }
 
@@ -256,15 +308,13 @@ impl<'a> Validator<'a, '_> {
     }
 }
 
-const REPEATED: &str = "this key was sent twice; send it once";
-
 /// The normalised value, if it is a scalar that fits the shape.
 #[inline]
 fn scalar<'a>(shape: &Shape, json: Json<'a>) -> Option<Node<'a>> {
     match (&shape.kind, json.node()) {
         (Kind::Text(rules), Node::Text(text)) => text_node(rules, text),
         (Kind::Integer(rules), _) => {
-            json.as_integer().filter(|value| rules.allows(*value)).and_then(integer_node)
+            json.as_integer().filter(|value| rules.allows(*value)).and_then(Node::integer)
         }
         (Kind::Float(rules), _) => {
             json.as_float().filter(|value| rules.allows(*value)).map(Node::Float)
@@ -281,16 +331,10 @@ fn scalar<'a>(shape: &Shape, json: Json<'a>) -> Option<Node<'a>> {
 #[inline]
 fn text_node<'a>(rules: &Text, text: &'a str) -> Option<Node<'a>> {
     let text = if rules.trim { text.trim() } else { text };
-    // A character takes one to four bytes, so the byte length usually settles it.
-    let surely_fits = text.len() <= rules.length.max && text.len().div_ceil(4) >= rules.length.min;
-    let valid = (surely_fits || rules.length.allows(text.chars().count()))
+    let valid = rules.length.allows_text(text)
         && rules.format.is_none_or(|format| format.accepts(text))
         && rules.pattern.is_none_or(|pattern| pattern.is_match(text));
     valid.then(|| Node::Text(rules.respell.map_or(text.into(), |respell| respell(text).into())))
-}
-
-fn integer_node(value: i128) -> Option<Node<'static>> {
-    u64::try_from(value).map(Node::Unsigned).or_else(|_| value.try_into().map(Node::Negative)).ok()
 }
 
 /// What the first failing check says of a valid value.

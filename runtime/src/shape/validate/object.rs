@@ -1,14 +1,20 @@
 //! Objects with declared keys.
 
 use super::union::has_type;
-use super::{REPEATED, Validator, integer_node, refusal};
+use super::{Validator, refusal};
 use crate::json::{Extent, Json, Node};
-use crate::shape::fault::{Path, Quoted, Step, did_you_mean, expectation};
+use crate::shape::fault::{Path, REPEATED_KEY, Step, expectation, unknown_key};
 use crate::shape::keys::{Keys, with_part};
 use crate::shape::{Field, Kind, Literal, Number, Presence, Shape};
 
 impl<'a> Validator<'a, '_> {
     pub(super) fn object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
+        if at.is_root()
+            && let Some(input) = self.input
+            && let Some(mixed) = &input.mixed
+        {
+            return self.mixed_arguments(input, mixed, json, at);
+        }
         match shape.kind {
             Kind::Object { fields, flat: true } => self.members(fields, None, json, at),
             _ => self.flattened_object(shape, json, at),
@@ -50,7 +56,13 @@ impl<'a> Validator<'a, '_> {
         }
     }
 
-    fn members(&mut self, fields: &[&Field], rest: Option<&Shape>, json: Json<'a>, at: &Path<'_>) {
+    pub(super) fn members(
+        &mut self,
+        fields: &[&Field],
+        rest: Option<&Shape>,
+        json: Json<'a>,
+        at: &Path<'_>,
+    ) {
         let (start, mut len) = (self.out.open(), 0);
         let (mut seen, mut given, mut next) = (0_u128, 0_u128, 0);
         for (key, value) in json.members() {
@@ -66,7 +78,7 @@ impl<'a> Validator<'a, '_> {
             let (field, bit) = (fields[index], 1 << index);
             let at = at.to(Step::Field(field.key));
             if seen & bit != 0 {
-                self.fault(&at, || REPEATED.into());
+                self.fault(&at, || REPEATED_KEY.into());
             } else if !self.means_absent(field, value) {
                 self.out.push_text(field.key);
                 self.value(&field.shape, value, &at);
@@ -89,9 +101,17 @@ impl<'a> Validator<'a, '_> {
     fn means_absent(&self, field: &Field, value: Json<'_>) -> bool {
         !matches!(field.presence, Presence::Required)
             && match value.node() {
-                Node::Null => true,
+                Node::Null => !field.shape.null.clears(),
+                Node::Absent => true,
                 Node::Text(text) if self.options.lenient && text.is_empty() => {
-                    matches!(field.shape.kind, Kind::Choice(_)) || !has_type(&field.shape, value)
+                    match (field.shape.kind, self.input.and_then(|input| input.mixed.as_ref())) {
+                        (Kind::Supplied(index), Some(mixed)) => {
+                            !mixed.named[index].takes_any_text()
+                        }
+                        (kind, _) => {
+                            matches!(kind, Kind::Choice(_)) || !has_type(&field.shape, value)
+                        }
+                    }
                 }
                 _ => false,
             }
@@ -105,12 +125,17 @@ impl<'a> Validator<'a, '_> {
         (key, value): (&'a str, Json<'a>),
         at: &Path<'_>,
     ) -> bool {
-        if at.is_root() && self.options.ignored_keys.iter().any(|ignored| ignored == key) {
+        let mixed = self.input.and_then(|input| input.mixed.as_ref()).filter(|_| at.is_root());
+        if at.is_root() && self.options.ignores(key)
+            || mixed.is_some_and(|it| it.owner(key).is_some())
+        {
             return false;
         }
         let at = at.to(Step::Key(key));
         let Some(rest) = rest else {
-            self.fault(&at, || unknown_key(key, fields));
+            let supplied = mixed.iter().flat_map(|it| &it.flattened).flat_map(|part| &part.keys);
+            let known = fields.iter().map(|field| field.key).chain(supplied.map(String::as_str));
+            self.fault(&at, || unknown_key(key, known));
             return false;
         };
         self.out.push_text(key);
@@ -122,13 +147,18 @@ impl<'a> Validator<'a, '_> {
     #[inline]
     fn absent_member(&mut self, field: &Field, at: &Path<'_>) -> bool {
         let node = match field.presence {
-            Presence::Omissible => return false,
+            Presence::Omissible | Presence::Filled(_) => return false,
             Presence::Required => {
-                let missing = || format!("missing; expected {}", expectation(&field.shape, None));
+                let mixed = self.input.and_then(|input| input.mixed.as_ref());
+                let expected = || match (field.shape.kind, mixed) {
+                    (Kind::Supplied(index), Some(mixed)) => mixed.named[index].expectation(),
+                    _ => expectation(&field.shape, None),
+                };
+                let missing = || format!("missing; expected {}", expected());
                 self.fault(&at.to(Step::Field(field.key)), missing);
                 return false;
             }
-            Presence::Nullable => Node::Null,
+            Presence::Nullable => Node::Absent,
             Presence::Default(literal) => literal.node(&field.shape),
         };
         self.out.push_text(field.key);
@@ -143,7 +173,7 @@ impl Literal {
         match (self, shape.kind) {
             (Self::Bool(value), _) => Node::Bool(value),
             (Self::Number(Number::Whole(whole)), Kind::Integer(_) | Kind::Any) => {
-                integer_node(whole).unwrap_or(Node::Null)
+                Node::integer(whole).unwrap_or(Node::Null)
             }
             (Self::Number(number), _) => Node::Float(number.value()),
             (Self::Text(text), Kind::Text(crate::shape::Text { respell: Some(respell), .. })) => {
@@ -152,17 +182,5 @@ impl Literal {
             (Self::Text(text), _) => Node::Text(text.into()),
             (Self::EmptyList, _) => Node::Array(Extent::default()),
         }
-    }
-}
-
-fn unknown_key(key: &str, fields: &[&Field]) -> String {
-    let suggestion = did_you_mean(key, fields.iter().map(|field| field.key));
-    if !suggestion.is_empty() {
-        return format!("unknown key{suggestion}");
-    }
-    let keys: Vec<_> = fields.iter().map(|field| Quoted(field.key).to_string()).collect();
-    match keys.as_slice() {
-        [] => "unknown key; no keys are taken here".into(),
-        keys => format!("unknown key; the keys here are {}", keys.join(", ")),
     }
 }

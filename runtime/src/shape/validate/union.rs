@@ -4,10 +4,8 @@ use super::{Trial, Validator};
 use crate::json::{Json, Node};
 use crate::shape::describe::names;
 use crate::shape::fault::{Path, Step, did_you_mean, mismatch, phrase};
+use crate::shape::meter::Meter;
 use crate::shape::{Kind, Select, Shape, Variant};
-
-/// How many times over trials may visit the input.
-const FUEL_PER_NODE: usize = 128;
 
 impl<'a> Validator<'a, '_> {
     pub(super) fn union(
@@ -59,7 +57,7 @@ impl<'a> Validator<'a, '_> {
     /// furthest, which is most likely the one that was meant.
     fn first_fit(&mut self, variants: &[Variant], json: Json<'a>, at: &Path<'_>) -> bool {
         let (start, outer_trial, lenient) = (self.out.0.len(), self.trial, self.options.lenient);
-        self.fuel.get_or_insert_with(|| 10_000 + FUEL_PER_NODE * weight(self.root));
+        self.meter.get_or_insert_with(|| Meter::new(self.root));
         let mut furthest: Option<(usize, &Variant)> = None;
         for variant in variants {
             // A string that some variant takes as it is must stay a string.
@@ -81,7 +79,7 @@ impl<'a> Validator<'a, '_> {
                 }
                 self.out.push(Node::Null);
             }
-            Some((_, variant)) if self.fuel != Some(0) => self.value(variant.shape, json, at),
+            Some((_, variant)) if !self.is_out_of_fuel() => self.value(variant.shape, json, at),
             _ => return false,
         }
         true
@@ -89,8 +87,8 @@ impl<'a> Validator<'a, '_> {
 
     /// Whether a trial goes on: it stops where serde would, and when the fuel is gone.
     pub(super) fn may_try(&mut self, json: Json<'_>) -> bool {
-        self.burn(1 + json.as_str().map_or(0, |text| text.len() / 64));
-        if self.fuel == Some(0) {
+        self.burn(Meter::cost_of_node(json));
+        if self.is_out_of_fuel() {
             self.trial = Trial::StoppedAt(0);
         }
         !matches!(self.trial, Trial::StoppedAt(_))
@@ -110,16 +108,11 @@ impl<'a> Validator<'a, '_> {
 
     pub(super) fn burn(&mut self, work: usize) {
         if self.trial != Trial::No
-            && let Some(fuel) = &mut self.fuel
+            && let Some(meter) = &mut self.meter
         {
-            *fuel = fuel.saturating_sub(work);
+            meter.burn(work);
         }
     }
-}
-
-/// The work of visiting a value once.
-fn weight(json: Json<'_>) -> usize {
-    1 + json.as_str().map_or(0, |text| text.len() / 64) + json.items().map(weight).sum::<usize>()
 }
 
 /// Whether the value has the JSON type of the shape, whatever else is wrong with it.

@@ -1,0 +1,92 @@
+//! The schema of a type that derives `schemars::JsonSchema`.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::compile::compile;
+use super::normalise::check_defaults;
+use super::probe::{self, Step};
+use super::rule::{Id, Origin, Schema, Types};
+use crate::shape::{Kind, Null, Shape};
+
+pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>() -> Shape {
+    Shape::of(Kind::Bridged(|| of::<T>()))
+}
+
+/// The schema, and what null means as the whole value.
+fn of<T: JsonSchema + DeserializeOwned>() -> Result<(Schema, Null), String> {
+    let generate = || {
+        let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
+        generator.into_root_schema_for::<T>().to_value()
+    };
+    Ok((read(generate(), &generate(), probe::null_at::<T>)?, probe::null_of::<T>()))
+}
+
+// Not generic, so that it is compiled once.
+fn read(mut schema: Value, again: &Value, null_at: fn(&[Step]) -> Null) -> Result<Schema, String> {
+    drop_changing_defaults(&mut schema, again);
+    let mut schema = compile(&schema, Origin::Schemars)?;
+    check_defaults(&mut schema)?;
+    find_nulls(&mut schema, Schema::ROOT, &mut Vec::new(), &mut Vec::new(), null_at);
+    Ok(schema)
+}
+
+/// A default such as a new id or the time is made afresh for each call, so it is not published.
+fn drop_changing_defaults(schema: &mut Value, again: &Value) {
+    match schema {
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                drop_changing_defaults(item, &again[index]);
+            }
+        }
+        Value::Object(members) => {
+            let format = members.get("format").and_then(Value::as_str).unwrap_or_default();
+            let is_moment = format.contains("date") || format.contains("time");
+            for (key, member) in members.iter_mut().filter(|(key, _)| *key != "default") {
+                drop_changing_defaults(member, &again[key]);
+            }
+            // Under `properties`, the key is a field's name, and its value a schema.
+            let changes =
+                members.get("default").is_some_and(|default| *default != again["default"]);
+            if is_moment || changes {
+                members.remove("default");
+            }
+        }
+        _ => {}
+    }
+}
+
+/// schemars gives `Option<T>` and `Option<Option<T>>` the same schema, so the type is asked.
+fn find_nulls(
+    schema: &mut Schema,
+    id: Id,
+    path: &mut Vec<Step>,
+    seen: &mut Vec<Id>,
+    null_at: fn(&[Step]) -> Null,
+) {
+    if seen.contains(&id) {
+        return;
+    }
+    seen.push(id);
+    let rule = &schema[id];
+    let keyed =
+        rule.properties.iter().map(|(key, property)| (Step::Key(key.clone()), property.rule));
+    let values = rule.additional_properties.map(|id| (Step::Key(String::new()), id));
+    let inner: Vec<_> = keyed.chain(values).chain(rule.items.map(|id| (Step::Item, id))).collect();
+    for id in rule.in_place().collect::<Vec<_>>() {
+        find_nulls(schema, id, path, seen, null_at);
+    }
+    for (step, inner) in inner {
+        path.push(step);
+        let takes_null = schema.types(inner).overlaps(Types::NULL);
+        if let Some(Step::Key(key)) = path.last()
+            && let Some(property) = schema.rules[id].properties.get_mut(key)
+        {
+            property.null = if takes_null { null_at(path) } else { Null::Absent };
+        }
+        find_nulls(schema, inner, path, seen, null_at);
+        path.pop();
+    }
+}

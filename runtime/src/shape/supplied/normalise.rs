@@ -1,0 +1,359 @@
+//! Where toolcast deliberately differs from JSON Schema's verdict, as it does for any other input.
+//!
+//! Several rules may apply to one value, so this walk carries all of them, with one variant of
+//! each union. It writes the copy that serde builds from.
+
+use super::judge::{Judge, Misfit, Verdict, closest, tagged};
+use super::number::{Limit, Number};
+use super::rule::{Id, Origin, Rule, Schema, Types, Union};
+use crate::json::{self, Json, Node, Tape};
+use crate::shape::fault::{Faults, Path, REPEATED_KEY, Step, unknown_key};
+use crate::shape::meter::Meter;
+use crate::shape::{MAX_QUOTED_DEPTH, Null, SAFE_INTEGER, defaults};
+
+/// Adds the value's faults, and writes exactly one value to `out`.
+pub(in crate::shape) fn validate<'a>(
+    schema: &Schema,
+    json: Json<'a>,
+    at: &Path<'_>,
+    lenient: bool,
+    (out, faults, meter): (&mut Tape<'a>, &mut Faults, &mut Meter),
+) {
+    const ROOT: [Applied; 1] = [Applied { id: Schema::ROOT, describes: true }];
+    let start = out.0.len();
+    meter.allow_for_rules(schema.rules.len());
+
+    // Most values are valid as they come.
+    let mut judge = Judge::new(schema, faults, meter);
+    judge.set_trying(true);
+    let mut walk = Walk { judge, out, pass: Pass::Final };
+    if walk.judge.fits(Schema::ROOT, json) && walk.value(&ROOT, json, at).is_ok() {
+        return;
+    }
+    let mut mended = Tape::default();
+    let mut walk = Walk {
+        judge: walk.judge,
+        out: &mut mended,
+        pass: Pass::Mend { unquoting: if lenient { 2 } else { 0 } },
+    };
+    let was_mended = walk.value(&ROOT, json, at);
+
+    let mut valid = Tape::default();
+    let mut walk =
+        Walk { judge: Judge::new(schema, faults, meter), out: &mut valid, pass: Pass::Final };
+    let finished = was_mended
+        .and_then(|()| walk.judge.value(Schema::ROOT, mended.root(), at))
+        .and_then(|()| walk.value(&ROOT, mended.root(), at));
+    out.0.truncate(start);
+    match finished {
+        Ok(()) => out.0.extend(valid.into_owned().0),
+        Err(Misfit) => out.push(Node::Null),
+    }
+}
+
+/// A given default that breaks its own rules is dropped. serde would still fill in one that came
+/// from schemars, so that is a mistake.
+pub(super) fn check_defaults(schema: &mut Schema) -> Result<(), String> {
+    let properties = schema.rules.iter().flat_map(|rule| &rule.properties);
+    let keys = properties.map(|(key, property)| (key.clone(), property.rule));
+    let keys: Vec<_> = [("the parameter".into(), Schema::ROOT)].into_iter().chain(keys).collect();
+    for (key, id) in keys {
+        let Some((_, default)) = &schema[id].default else { continue };
+        let mut faults = Faults::default();
+        let mut meter = Meter::new(default.root());
+        meter.allow_for_rules(schema.rules.len());
+        if Judge::new(schema, &mut faults, &mut meter).fits(id, default.root()) {
+            continue;
+        }
+        // schemars shows a default as it is serialized, which may be in another form.
+        let is_comparable = schema.types(id).overlaps(Types::of(default.root()));
+        if schema.origin == Origin::Schemars && is_comparable {
+            return Err(defaults::broken(&key, defaults::ADVICE_FOR_SERDE));
+        }
+        schema.rules[id].default = None;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    /// Drops a null that stands for absence, and in lenient mode reads strings as what they spell.
+    /// `unquoting` is how many strings within strings may still be read so.
+    Mend { unquoting: u8 },
+    /// Refuses unknown keys and unsafe integers, fills in defaults, and writes `3.0` as `3`.
+    Final,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Applied {
+    id: Id,
+    /// A rule under `if` or `then` only tests or narrows, so its properties close no object.
+    describes: bool,
+}
+
+/// The rules that apply to one value, and the unions among them that still need a variant.
+#[derive(Clone, Default)]
+struct Applying<'j> {
+    rules: Vec<Applied>,
+    open_unions: Vec<(&'j Union, bool)>,
+}
+
+struct Walk<'j, 'w, 'a> {
+    judge: Judge<'j>,
+    out: &'w mut Tape<'a>,
+    pass: Pass,
+}
+
+impl<'j, 'a> Walk<'j, '_, 'a> {
+    fn value(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        if self.copies(json) {
+            self.out.push_value(json);
+            return Ok(());
+        }
+        if let Some(text) = json.as_str() {
+            return self.unquoted(rules, json, text, at);
+        }
+        let mut applying = Applying::default();
+        for rule in rules {
+            self.apply(*rule, json, &mut applying)?;
+        }
+        self.choose(applying, json, at)
+    }
+
+    /// Whether the value is written as it came, whatever its rules.
+    fn copies(&self, json: Json<'_>) -> bool {
+        match (json.node(), self.pass) {
+            (Node::Array(_) | Node::Object(_), _) => false,
+            (Node::Text(_), pass) => !matches!(pass, Pass::Mend { unquoting: 1.. }),
+            (Node::Float(float), Pass::Final) => float.fract() != 0.0,
+            (_, Pass::Final) => json.as_integer().is_none_or(|whole| whole.abs() <= SAFE_INTEGER),
+            (_, Pass::Mend { .. }) => true,
+        }
+    }
+
+    fn apply(&mut self, applied: Applied, json: Json<'_>, to: &mut Applying<'j>) -> Verdict {
+        if to.rules.contains(&applied) {
+            return Ok(());
+        }
+        self.judge.burn(1)?;
+        let schema = self.judge.schema;
+        let rule = &schema[applied.id];
+        to.rules.push(applied);
+        to.open_unions.extend(rule.unions.iter().map(|union| (union, applied.describes)));
+        for &id in &rule.all_of {
+            self.apply(Applied { id, ..applied }, json, to)?;
+        }
+        let test = rule.condition.as_ref().map(|condition| condition.test);
+        for id in self.judge.consequences(rule, json).into_iter().chain(test) {
+            self.apply(Applied { id, describes: false }, json, to)?;
+        }
+        Ok(())
+    }
+
+    /// Takes for each union the first variant that fits and leaves no key unknown.
+    fn choose(&mut self, mut applying: Applying<'j>, json: Json<'a>, at: &Path<'_>) -> Verdict {
+        let Some((union, describes)) = applying.open_unions.pop() else {
+            return self.write(&applying.rules, json, at);
+        };
+        let fitting: Vec<_> = match union.tag {
+            Some(_) => tagged(union, json).into_iter().collect(),
+            None => {
+                union.variants.iter().copied().filter(|id| self.judge.fits(*id, json)).collect()
+            }
+        };
+        let is_clear = self.pass == Pass::Final && fitting.len() == 1;
+        if self.pass == Pass::Final && !is_clear {
+            for &id in &fitting {
+                let mut trial = applying.clone();
+                self.apply(Applied { id, describes }, json, &mut trial)?;
+                if self.succeeds(trial, json, at) {
+                    return Ok(());
+                }
+            }
+        }
+        let likeliest = || closest(self.judge.schema, union, json);
+        let chosen = match self.pass {
+            Pass::Final if is_clear => Some(fitting[0]),
+            Pass::Final => likeliest().filter(|id| fitting.is_empty() || fitting.contains(id)),
+            Pass::Mend { .. } => likeliest(),
+        };
+        match chosen.or(fitting.first().copied()) {
+            Some(id) => self.apply(Applied { id, describes }, json, &mut applying)?,
+            // The judge has said so. Which keys are unknown depends on the variant.
+            None => applying.rules.iter_mut().for_each(|rule| rule.describes = false),
+        }
+        self.choose(applying, json, at)
+    }
+
+    fn succeeds(&mut self, trial: Applying<'j>, json: Json<'a>, at: &Path<'_>) -> bool {
+        let start = self.out.0.len();
+        let was_trying = self.judge.set_trying(true);
+        let verdict = self.choose(trial, json, at);
+        self.judge.set_trying(was_trying);
+        if verdict.is_err() {
+            self.out.0.truncate(start);
+        }
+        verdict.is_ok()
+    }
+
+    fn write(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        self.judge.burn(1 + json.items().count())?;
+        match json.node() {
+            Node::Array(_) => self.items(rules, json, at),
+            Node::Object(_) => self.members(rules, json, at),
+            _ => self.whole_number(rules, json, at),
+        }
+    }
+
+    /// Each rule that `within` finds in the rules of a container.
+    fn inner<I: IntoIterator<Item = Id>>(
+        &self,
+        rules: &[Applied],
+        found: &mut Vec<Applied>,
+        within: impl Fn(&'j Rule) -> I,
+    ) {
+        let schema = self.judge.schema;
+        found.clear();
+        for &Applied { id, describes } in rules {
+            found.extend(within(&schema[id]).into_iter().map(|id| Applied { id, describes }));
+        }
+    }
+
+    fn items(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        let start = self.out.open();
+        let mut inner = Vec::new();
+        let mut len = 0;
+        for item in json.items() {
+            self.inner(rules, &mut inner, |rule| rule.rule_of_item(len));
+            self.value(&inner, item, &at.to(Step::Index(len)))?;
+            len += 1;
+        }
+        self.out.close(start, Node::Array, len);
+        Ok(())
+    }
+
+    fn members(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        let schema = self.judge.schema;
+        let each = || rules.iter().map(|applied| &schema[applied.id]);
+        let is_final = self.pass == Pass::Final;
+        let is_closed = rules.iter().any(|applied| applied.describes && schema[applied.id].closed);
+        if is_final && let Some(key) = json.repeated_key() {
+            self.judge.fault(&at.to(Step::Key(key)), || REPEATED_KEY.into())?;
+        }
+        let start = self.out.open();
+        let mut inner = Vec::new();
+        let mut len = 0;
+        for (key, value) in json.members() {
+            let property = each().find_map(|rule| rule.properties.get(key));
+            let at = at.to(if property.is_some() { Step::Field(key) } else { Step::Key(key) });
+            self.inner(rules, &mut inner, |rule| rule.rules_of(key));
+            if is_final && is_closed && inner.is_empty() && !each().any(|rule| rule.knows(key)) {
+                let keys = each().flat_map(|rule| rule.properties.keys()).map(String::as_str);
+                self.judge.fault(&at, || unknown_key(key, keys))?;
+            }
+            if property.is_some()
+                && self.means_absent(&inner, value)
+                && !each().any(|rule| rule.required.iter().any(|required| required == key))
+            {
+                continue;
+            }
+            self.out.push_text(key);
+            if value.is_null() && property.is_some_and(|property| property.null == Null::Nested) {
+                self.out.push(Node::Cleared);
+            } else {
+                self.value(&inner, value, &at)?;
+            }
+            len += 1;
+        }
+        if is_final && schema.origin == Origin::Given {
+            len += self.fill_defaults(rules, json)?;
+        }
+        self.out.close(start, Node::Object, len);
+        Ok(())
+    }
+
+    fn means_absent(&mut self, rules: &[Applied], value: Json<'_>) -> bool {
+        let Pass::Mend { unquoting } = self.pass else { return false };
+        let schema = self.judge.schema;
+        let is_blank = unquoting > 0 && value.as_str() == Some("");
+        (value.is_null() || (is_blank && !rules.iter().all(|rule| schema.takes_text(rule.id))))
+            && !rules.iter().all(|rule| self.judge.fits(rule.id, value))
+    }
+
+    /// Writes the default of each key that was left out, and says how many there were.
+    fn fill_defaults(&mut self, rules: &[Applied], json: Json<'_>) -> Result<usize, Misfit> {
+        let schema = self.judge.schema;
+        let described = rules.iter().filter(|applied| applied.describes);
+        let mut filled = Vec::new();
+        for (key, property) in described.flat_map(|applied| &schema[applied.id].properties) {
+            if let Some((_, default)) = &schema[property.rule].default
+                && json.member(key).is_none()
+                && !filled.contains(&key)
+            {
+                self.out.push(Node::Text(key.clone().into()));
+                self.out.0.extend_from_slice(&default.0);
+                filled.push(key);
+            }
+        }
+        self.judge.burn(filled.len())?;
+        Ok(filled.len())
+    }
+
+    /// A whole number that is spelt as a float, or is more than JavaScript holds exactly.
+    fn whole_number(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        let schema = self.judge.schema;
+        let each = || rules.iter().map(|applied| &schema[applied.id]);
+        let wants_integer = |rule: &Rule| rule.types.and(Types::NUMBER) == Types::INTEGER;
+        if !each().any(wants_integer) {
+            self.out.push_value(json);
+            return Ok(());
+        }
+        let is_vouched_for = |whole: &i128| {
+            let limit = |rule: &Rule| if *whole < 0 { rule.min } else { rule.max };
+            let states_it = |rule: &Rule| rule.values.is_some() || limit(rule).is_some();
+            whole.abs() <= SAFE_INTEGER || each().any(states_it)
+        };
+        let node = json.as_integer().filter(is_vouched_for).and_then(Node::integer);
+        if node.is_none() {
+            let safe = |whole| Some(Limit { number: Number::Whole(whole), exclusive: false });
+            let rule = Rule {
+                types: Types::INTEGER,
+                min: each().find_map(|rule| rule.min).or(safe(-SAFE_INTEGER)),
+                max: each().find_map(|rule| rule.max).or(safe(SAFE_INTEGER)),
+                ..Rule::default()
+            };
+            let schema = Schema { rules: vec![rule], origin: schema.origin };
+            self.judge
+                .fault(at, || super::wording::mismatch(&schema, Schema::ROOT, json, at.secret))?;
+        }
+        self.out.push(node.unwrap_or(Node::Null));
+        Ok(())
+    }
+
+    /// In lenient mode, reads a string as the JSON that it spells where no string is wanted.
+    fn unquoted(
+        &mut self,
+        rules: &[Applied],
+        json: Json<'a>,
+        text: &str,
+        at: &Path<'_>,
+    ) -> Verdict {
+        let schema = self.judge.schema;
+        let takes_text = rules.iter().all(|rule| schema.types(rule.id).overlaps(Types::STRING));
+        let spelt =
+            (!takes_text).then(|| json::parse(text.as_bytes(), MAX_QUOTED_DEPTH).ok()).flatten();
+        let spelt = spelt.filter(|spelt| spelt.root().as_str().is_none());
+        let (Some(spelt), Pass::Mend { unquoting }) = (spelt, self.pass) else {
+            self.out.push_value(json);
+            return Ok(());
+        };
+        // The judge remembers values by their addresses, and this one is about to be dropped.
+        let mut faults = Faults::default();
+        let judge = Judge::new(schema, &mut faults, self.judge.meter);
+        let mut mended = Tape::default();
+        let pass = Pass::Mend { unquoting: unquoting - 1 };
+        Walk { judge, out: &mut mended, pass }.value(rules, spelt.root(), at)?;
+        self.out.0.extend(mended.into_owned().0);
+        Ok(())
+    }
+}
