@@ -122,8 +122,8 @@ impl Format {
                 if self == Self::UriReference {
                     // A colon in the first segment would make a scheme of it.
                     let first = url_text("@");
-                    start += &format!(
-                        "|{authority}(?:/{path}*)?|/(?:{segment}{path}*)?|(?:{first}+(?:/{path}*)?)?"
+                    start = format!(
+                        "{start}|{authority}(?:/{path}*)?|/(?:{segment}{path}*)?|(?:{first}+(?:/{path}*)?)?"
                     );
                 }
                 format!(r"(?:{start})(?:\?{query}*)?(?:#{query}*)?")

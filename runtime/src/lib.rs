@@ -3,6 +3,7 @@
 mod call;
 #[cfg(feature = "console")]
 pub mod console;
+mod host;
 mod http;
 mod json;
 mod protocol;
@@ -24,14 +25,14 @@ pub use toolcast_macros::{
     ToolInput, mcp_prompt, mcp_resource, mcp_tool, prompts, resources, server_info, tools,
 };
 
-pub use crate::call::report::{CallOutcome, CallRecord};
+pub use crate::call::record::{CallOutcome, CallRecord};
 pub use crate::call::store::{Claim, ConfirmationStore, RateStore, RunOutcome, StoreFuture, Token};
+pub use crate::host::signal::shutdown_signal;
 pub use crate::http::discovery::{AgentAccess, LinkLayer, LinkService};
 pub use crate::http::form::{FormError, FormTool};
 #[cfg(feature = "oauth")]
 pub use crate::http::oauth::OAuth;
 pub use crate::http::script::PageScript;
-pub use crate::http::serve::shutdown_signal;
 #[cfg(feature = "relay")]
 pub use crate::http::{
     relay::{Relay, RelayBuilder},

@@ -302,7 +302,7 @@ async fn size_and_depth_have_settable_limits() {
         )
     };
     for (server, size, depth) in [
-        (adder(), 1 << 20, 64),
+        (adder(), 4 << 20, 64),
         (builder(tools![]).max_body_bytes(900).max_depth(200).build().unwrap(), 900, 200),
     ] {
         assert_eq!(post(ping(size)).to(&server).await.status, 200);

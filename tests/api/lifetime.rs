@@ -1,5 +1,6 @@
 //! Cancellation, deadlines, shutdown, and the bounds of `serve`, over real sockets.
 
+use std::future::pending;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -10,7 +11,10 @@ use tokio::net::TcpStream;
 use tokio::sync::{Notify, oneshot};
 use tokio::task::JoinHandle;
 use toolcast::ErrorCode::UpstreamUnavailable;
-use toolcast::{Cancellation, ServerBuilder, State, mcp_tool, tools};
+use toolcast::{
+    CallOutcome, Cancellation, Claim, ConfirmationStore, RateLimit, RateStore, RunOutcome, Server,
+    ServerBuilder, State, StoreFuture, Token, ToolError, mcp_tool, tools,
+};
 
 use crate::support::{assert_has, builder, call, listener, post, refusal, until};
 
@@ -42,7 +46,7 @@ async fn read(diary: State<Arc<Diary>>) {
     }
     diary.note("began");
     let _guard = Dropped(diary);
-    std::future::pending::<()>().await;
+    pending::<()>().await;
 }
 
 /// Writes until it is released.
@@ -135,20 +139,21 @@ async fn the_deadline_is_fifty_seconds_and_says_what_may_still_happen() {
 
 #[tokio::test]
 async fn slow_idle_and_oversized_connections_are_ended() {
-    let (address, _stop, _) = serve(slow().0.read_timeout(Duration::from_millis(200))).await;
+    let patience = Duration::from_millis(200);
+    let (address, _stop, _) = serve(slow().0.read_timeout(patience).idle_timeout(patience)).await;
     for (sent, reply) in [
-        (String::new(), ""),
-        ("POST /api/mcp HTTP/1.1\r\nhost: loc".into(), ""),
-        (http("{", 100), "HTTP/1.1 408"),
-        (http("", 1 << 30), "HTTP/1.1 413"),
-        (http_call("nothing"), "HTTP/1.1 200"),
+        (String::new(), None),
+        ("POST /api/mcp HTTP/1.1\r\nhost: loc".into(), None),
+        (http("{", 100), Some("408")),
+        (http("", 1 << 30), Some("413")),
+        (http_call("nothing"), Some("200")),
     ] {
         let (mut stream, mut answer) = (connect(address, &sent).await, String::new());
         tokio::time::timeout(Duration::from_secs(20), stream.read_to_string(&mut answer))
             .await
             .unwrap()
             .unwrap();
-        assert!(answer.starts_with(reply), "{answer}");
+        assert_eq!(answer.split(' ').nth(1), reply, "{answer}");
     }
 }
 
@@ -162,4 +167,136 @@ async fn a_client_that_stops_reading_is_dropped() {
     );
     let unread = async { while stream.write_all(get.as_bytes()).await.is_ok() {} };
     tokio::time::timeout(Duration::from_secs(30), unread).await.unwrap();
+}
+
+#[tokio::test]
+async fn an_idle_connection_outlasts_the_timeout_for_headers() {
+    let (address, _stop, _) = serve(slow().0.read_timeout(Duration::from_millis(200))).await;
+    let mut stream = connect(address, "").await;
+    for _ in 0..2 {
+        stream.write_all(http_call("nothing").as_bytes()).await.unwrap();
+        let mut answer = [0; 1024];
+        assert!(stream.read(&mut answer).await.unwrap() > 0 && answer.starts_with(b"HTTP/1.1 200"));
+        tokio::time::sleep(Duration::from_millis(700)).await;
+    }
+    stream.write_all(b"POST /api").await.unwrap();
+    let closed = tokio::time::timeout(Duration::from_secs(20), stream.read(&mut [0; 1])).await;
+    assert_eq!(closed.unwrap().unwrap(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_is_recorded_as_it_really_ended() {
+    let records = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&records);
+    let (builder, diary) = slow();
+    let server = builder.on_tool_call(move |record| {
+        seen.lock().unwrap().push((record.outcome, record.duration.as_secs()));
+    });
+    let server = server.build().unwrap();
+    let client = server.client();
+    // The first caller leaves, and the second is told of the deadline.
+    for patience in [1, 60] {
+        let _either =
+            tokio::time::timeout(Duration::from_secs(patience), client.call("write", ())).await;
+        tokio::time::sleep(Duration::from_secs(7)).await;
+        diary.release.notify_one();
+        server.drain().await;
+    }
+    assert_eq!(*records.lock().unwrap(), [(CallOutcome::Success, 8), (CallOutcome::Success, 57)]);
+}
+
+#[tokio::test]
+async fn calls_are_served_while_the_server_drains() {
+    /// Does nothing.
+    #[mcp_tool]
+    async fn quick() {}
+
+    let (builder, diary) = slow();
+    let server = builder.tools(tools![quick]).build().unwrap();
+    assert!(futures_util::poll!(Box::pin(server.client().call("write", ()))).is_pending());
+    let mut draining = Box::pin(server.drain());
+    assert!(futures_util::poll!(&mut draining).is_pending());
+    assert_eq!(server.client().call("quick", ()).await.unwrap(), "Done.");
+    diary.release.notify_one();
+    draining.await;
+    assert_eq!(*diary.events.lock().unwrap(), ["began", "told", "ended"]);
+}
+
+#[tokio::test]
+async fn a_write_that_passes_up_a_busy_servers_error_has_still_run() {
+    /// Calls another server.
+    #[mcp_tool(consequential)]
+    async fn forward(other: State<Server>) -> Result<(), ToolError> {
+        other.client().call("read", ()).await.map(drop)
+    }
+    let busy = slow().0.max_calls_in_flight(0).build().unwrap();
+    let server = builder(tools![forward]).state(busy).build().unwrap();
+    let token = server.client().call("forward", ()).await.unwrap()["confirmationToken"].take();
+    let confirmed = call("forward", json!({ "confirmationToken": token }));
+    let first = post(&confirmed).to(&server).await;
+    assert_eq!((first.status.as_u16(), first.header("retry-after")), (200, None));
+    assert_has(post(&confirmed).to(&server).await.said(), "that call failed");
+}
+
+/// Answers only its first few requests.
+struct Stalling(std::sync::atomic::AtomicI32);
+
+impl Stalling {
+    fn answer<T: Send + 'static>(&self, value: T) -> StoreFuture<'_, T> {
+        let answers = self.0.fetch_sub(1, std::sync::atomic::Ordering::Relaxed) > 0;
+        Box::pin(async move { if answers { Ok(value) } else { pending().await } })
+    }
+}
+
+impl ConfirmationStore for Stalling {
+    fn epoch(&self) -> StoreFuture<'_, u64> {
+        self.answer(1)
+    }
+
+    fn claim(&self, _: Token) -> StoreFuture<'_, Claim> {
+        self.answer(Claim::Won)
+    }
+
+    fn settle(&self, _: Token, _: RunOutcome) -> StoreFuture<'_, ()> {
+        self.answer(())
+    }
+}
+
+impl RateStore for Stalling {
+    fn take<'a>(&'a self, _: &'a str, _: RateLimit) -> StoreFuture<'a, Option<Duration>> {
+        self.answer(None)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_deadline_covers_the_hook_and_the_stores() {
+    /// Asks first.
+    #[mcp_tool(consequential)]
+    async fn erase() {}
+
+    let timed = async |server: &Server, arguments| {
+        let started = tokio::time::Instant::now();
+        let answer = post(call("erase", arguments)).from("203.0.113.1").to(server).await;
+        (answer, started.elapsed().as_secs())
+    };
+    let erasing = || builder(tools![erase]);
+    for server in
+        [erasing().authenticate(|_| pending()), erasing().confirmation_store(Stalling(0.into()))]
+    {
+        let (answer, seconds) = timed(&server.build().unwrap(), json!({})).await;
+        assert_has(answer.text, "UPSTREAM_UNAVAILABLE");
+        assert_eq!(seconds, 50);
+    }
+    // A claim that never ends runs nothing. A count or a settlement is done without.
+    for (server, said, expected) in [
+        (erasing().confirmation_store(Stalling(1.into())), "UPSTREAM_UNAVAILABLE", 50),
+        (erasing().confirmation_store(Stalling(2.into())), "Done.", 2),
+        (erasing().rate_store(Stalling(1.into())), "Done.", 2),
+    ] {
+        let server = server.build().unwrap();
+        let token = timed(&server, json!({})).await.0.json["result"]["structuredContent"]["confirmationToken"].take();
+        let (answer, seconds) = timed(&server, json!({ "confirmationToken": token })).await;
+        assert_has(answer.said(), said);
+        assert_eq!(seconds, expected);
+    }
 }

@@ -145,6 +145,7 @@ fn even(number: &u8) -> Result<(), &'static str> {
 }
 
 #[tokio::test]
+#[expect(clippy::option_option, reason = "it is what is tested")]
 async fn a_parameter_has_three_states_and_a_plain_option_two() {
     /// Shows its arguments.
     #[mcp_tool]

@@ -1,5 +1,6 @@
 //! Rate limits, and the client's address.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
@@ -7,7 +8,7 @@ use toolcast::{
     Principal, RateLimit, RateStore, Server, ServerBuilder, StoreFuture, mcp_tool, tools,
 };
 
-use crate::support::{Log, Sent, assert_has, builder, call, legacy, post};
+use crate::support::{Log, Sent, assert_has, builder, call, legacy, post, request};
 
 /// Does nothing.
 #[mcp_tool]
@@ -171,7 +172,7 @@ async fn a_shared_store_can_refuse_and_its_failure_leaves_the_local_limit() {
 }
 
 #[tokio::test]
-async fn refused_calls_count_and_a_public_site_is_told_of_exempt_callers() {
+async fn refused_calls_count_and_a_public_site_exempts_nobody() {
     /// For members.
     #[mcp_tool(signed_in)]
     async fn members() {}
@@ -181,6 +182,85 @@ async fn refused_calls_count_and_a_public_site_is_told_of_exempt_callers() {
         hourly(2).tools(tools![members]).base_url("https://shop.example").build().unwrap(),
     );
     assert_eq!(allowed(&server, |_| post(call("members", json!({}))).from("203.0.113.1")).await, 2);
-    assert_eq!(allowed(&server, |_| sent().from("127.0.0.1")).await, 300);
-    assert_eq!(log.text().matches("If it is a proxy").count(), 1);
+    assert_eq!(allowed(&server, |_| sent().from("127.0.0.1")).await, 200);
+    assert_eq!(allowed(&server, |_| post(call("rare", json!({}))).from("::1")).await, 10);
+    assert_eq!(allowed(&server, |_| sent().from("::1").extension(Principal::new("one"))).await, 2);
+    assert_eq!(log.text().matches("A local proxy does not send").count(), 1);
+}
+
+#[tokio::test]
+async fn the_standard_forwarding_header_can_name_the_client() {
+    type Line = fn(u32) -> String;
+    let server = hourly(2).client_address_header("Forwarded").build().unwrap();
+    let via = |line: String| sent().from("127.0.0.1").header("forwarded", &line);
+    let lines: [(Line, u32); 5] = [
+        (|n| format!("for=198.51.100.{n}, proto=https;For=203.0.113.1;by=10.0.0.1"), 2),
+        (|n| format!(r#"for="[2001:db8::{n:x}]:4711""#), 2),
+        (|n| format!(r#"for="203.0.113.2:_port{n}""#), 2),
+        (|n| format!(r#"for=203.0.113.3;host="a,for=198.51.100.{n};b""#), 2),
+        (|n| format!(r#"for="[2001:db8:1:{n:x}::1]""#), 300),
+    ];
+    for (line, passes) in lines {
+        assert_eq!(allowed(&server, |n| via(line(n))).await, passes, "{}", line(0));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn requests_that_run_nothing_have_a_generous_limit_of_their_own() {
+    let requests: [fn() -> Sent; 5] = [
+        || post(legacy("tools/list", json!({}))),
+        || post(call("unknown", json!({}))),
+        || post("{"),
+        || request("POST", "/api/mcp/tools/unknown").json("{}"),
+        || request("POST", "/api/mcp/tools/noop").json("{"),
+    ];
+    for flood in requests {
+        let server = builder(tools![noop]).plain_routes().build().unwrap();
+        for _ in 0..600 {
+            assert_ne!(flood().from("203.0.113.1").to(&server).await.status, 429);
+        }
+        let refused = flood().from("203.0.113.1").to(&server).await;
+        assert_eq!((refused.status.as_u16(), refused.header("retry-after")), (429, Some("1")));
+        assert_ne!(flood().from("203.0.113.2").to(&server).await.status, 429);
+        assert_eq!(sent().from("203.0.113.1").to(&server).await.said(), "Done.");
+        // A large message is refused before it is parsed, and still with its id.
+        let large = post(format!("{}{}", " ".repeat(70_000), call("noop", json!({}))));
+        let refused = large.from("203.0.113.1").to(&server).await;
+        assert_eq!((refused.status.as_u16(), &refused.json["id"]), (429, &json!(1)));
+    }
+}
+
+#[tokio::test]
+async fn a_tool_and_a_prompt_of_one_name_have_keys_of_their_own() {
+    struct Keys(Arc<Mutex<Vec<String>>>);
+
+    impl RateStore for Keys {
+        fn take<'a>(&'a self, key: &'a str, _: RateLimit) -> StoreFuture<'a, Option<Duration>> {
+            self.0.lock().unwrap().push(key.into());
+            Box::pin(async { Ok(None) })
+        }
+    }
+    /// Is rare too.
+    #[toolcast::mcp_prompt(name = "rare", rate_limit(calls = 1, seconds = 3600))]
+    async fn rare_prompt() -> &'static str {
+        "Rare."
+    }
+    let keys = Arc::default();
+    let server =
+        hourly(1).prompts(toolcast::prompts![rare_prompt]).rate_store(Keys(Arc::clone(&keys)));
+    let server = server.build().unwrap();
+    for method in ["tools/call", "prompts/get"] {
+        assert_eq!(
+            post(legacy(method, json!({ "name": "rare" })))
+                .from("203.0.113.1")
+                .to(&server)
+                .await
+                .status,
+            200
+        );
+    }
+    assert_eq!(
+        *keys.lock().unwrap(),
+        ["rare:address:203.0.113.1", "prompt/rare:address:203.0.113.1"]
+    );
 }

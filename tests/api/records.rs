@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use serde_json::json;
 use toolcast::{CallOutcome, ErrorCode, Surface, mcp_tool, tools};
 
-use crate::support::{Log, assert_has, builder, client, until};
+use crate::support::{Log, assert_has, builder, call, client, post, until};
 
 /// Counts.
 #[mcp_tool(read_only)]
@@ -80,4 +80,56 @@ async fn a_call_is_a_span_with_the_conventional_names() {
     ] {
         assert_has(log.text(), attribute);
     }
+}
+
+#[tokio::test]
+async fn records_are_flushed_by_drain_and_by_dropping_the_server() {
+    for drains in [true, false] {
+        let seen = Arc::new(Mutex::new(0));
+        let counter = Arc::clone(&seen);
+        let server = builder(tools![count]).on_tool_call(move |_| {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            *counter.lock().unwrap() += 1;
+        });
+        let server = server.build().unwrap();
+        for _ in 0..300 {
+            server.client().call("count", json!({ "to": 1 })).await.unwrap();
+        }
+        if drains {
+            server.drain().await;
+            assert_eq!(server.dropped_records(), 0);
+        } else {
+            drop(server);
+        }
+        assert_eq!(*seen.lock().unwrap(), 300);
+    }
+}
+
+#[tokio::test]
+async fn records_that_a_stuck_hook_never_takes_are_counted_at_the_end() {
+    let (_never, stuck) = mpsc::channel::<()>();
+    let server = builder(tools![count]).on_tool_call(move |_| _ = stuck.recv()).build().unwrap();
+    for _ in 0..3 {
+        server.client().call("count", json!({ "to": 1 })).await.unwrap();
+    }
+    server.drain().await;
+    assert_eq!(server.dropped_records(), 3);
+}
+
+#[tokio::test]
+async fn calls_that_are_turned_away_are_counted_and_not_reported_one_by_one() {
+    let counts = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&counts);
+    let limit = toolcast::RateLimit::new(1, std::time::Duration::from_hours(1));
+    let server = builder(tools![count]).rate_limit(limit).on_tool_call(move |record| {
+        if record.outcome == CallOutcome::Error(ErrorCode::RateLimited) {
+            seen.lock().unwrap().push(record.count);
+        }
+    });
+    let server = server.build().unwrap();
+    for _ in 0..=5000 {
+        post(call("count", json!({ "to": 1 }))).from("203.0.113.1").to(&server).await;
+    }
+    until(|| counts.lock().unwrap().iter().sum::<u64>() == 5000).await;
+    assert!(counts.lock().unwrap().len() < 50);
 }

@@ -14,9 +14,10 @@ use tower::ServiceExt;
 
 use crate::support::{Log, Sent, assert_has, builder, call, get, legacy, listener, post, request};
 
+const KEY: &str = "8c1d5e7a9b3f60424d7e1a5c9f0b2e63";
 const HEADER: &str = "x-site-mcp-transport";
-/// `printf site-mcp-transport-v1 | openssl dgst -sha256 -hmac key`
-const SIGNATURE: &str = "add7cb14a51a0ec4dec74c63d966bccf7b6e246fd5e3b13e44922b4fa74cbdd1";
+/// `printf site-mcp-transport-v1 | openssl dgst -sha256 -hmac KEY`
+const SIGNATURE: &str = "adf786256856f1fc83e2be72f786cfdba036b3bb6ad87d9e9f161cab16379df7";
 
 /// Shows its headers.
 #[mcp_tool(read_only)]
@@ -46,7 +47,7 @@ async fn in_front_of(app: Router, transport: Transport) -> RelayBuilder {
 }
 
 async fn relay() -> RelayBuilder {
-    in_front_of(app(Transport::new("key")).router(), Transport::new("key")).await
+    in_front_of(app(Transport::new(KEY)).router(), Transport::new(KEY)).await
 }
 
 fn sent(path: &str) -> Sent {
@@ -55,7 +56,7 @@ fn sent(path: &str) -> Sent {
 
 #[tokio::test]
 async fn the_guard_admits_only_the_signature() {
-    let guarded = app(Transport::new("key")).router();
+    let guarded = app(Transport::new(KEY)).router();
     for path in [
         "/api/mcp",
         "/api/mcp/",
@@ -125,7 +126,7 @@ async fn the_relay_signs_stamps_and_names_the_true_client() {
 
 #[tokio::test]
 async fn one_setting_renames_header_and_label_on_both_sides() {
-    let named = Transport::new("key").name("shop");
+    let named = Transport::new(KEY).name("shop");
     let relay = in_front_of(app(named.clone()).router(), named.clone()).await.build().unwrap();
     let answer = sent("/api/mcp").to(&relay).await;
     assert_eq!(
@@ -167,7 +168,7 @@ async fn the_relay_answers_for_an_upstream_that_fails() {
     let status = async |relay: RelayBuilder, sent: Sent| {
         sent.to(&relay.build().unwrap()).await.status.as_u16()
     };
-    let key = || Transport::new("key");
+    let key = || Transport::new(KEY);
     let padded = |size: usize| {
         post(
             format!("{:size$}", legacy("ping", json!({})).to_string(), size = size - 10)
@@ -221,9 +222,59 @@ async fn the_relay_streams_events_as_they_come() {
 
 #[tokio::test]
 async fn the_relay_serves_an_endpoint_at_the_root() {
-    let key = || Transport::new("key");
+    let key = || Transport::new(KEY);
     let app = builder(tools![headers]).path("/").behind_relay(key()).build().unwrap();
     let relay = in_front_of(app.router(), key()).await.path("/").build().unwrap();
     assert_has(sent("/").to(&relay).await.said(), "x-forwarded-for");
     assert_eq!(get("/.well-known/mcp.json").to(&relay).await.json["name"], "com.example/test");
+}
+
+#[test]
+fn a_weak_secret_is_refused_on_both_sides() {
+    let relay = Relay::builder("http://127.0.0.1:1", Transport::new("x")).build().err().unwrap();
+    let app = builder(tools![]).behind_relay(Transport::new("x")).build().unwrap_err();
+    assert_eq!(relay, app);
+    assert_has(app.to_string(), "the relay's secret is too weak");
+}
+
+#[tokio::test]
+async fn a_page_can_read_the_relays_refusal() {
+    let (shop, other) = ("https://shop.example", "https://other.example");
+    let app = builder(tools![headers]).allowed_origins([shop]).behind_relay(Transport::new(KEY));
+    let relay = in_front_of(app.build().unwrap().router(), Transport::new(KEY)).await;
+    let relay = relay.rate_limit(RateLimit::new(1, Duration::from_hours(1))).build().unwrap();
+    assert_eq!(sent("/api/mcp").header("origin", shop).to(&relay).await.status, 200);
+    for (origin, credentials) in [(shop, Some("true")), (other, None)] {
+        let refused = sent("/api/mcp").header("origin", origin).to(&relay).await;
+        assert_eq!(refused.status, 429);
+        assert_eq!(refused.header("access-control-allow-origin"), Some(origin));
+        assert_eq!(refused.header("access-control-allow-credentials"), credentials);
+        assert_has(refused.header("access-control-expose-headers").unwrap(), "Retry-After");
+    }
+    let preflight = request("OPTIONS", "/api/mcp").from("203.0.113.1").header("origin", shop);
+    assert_eq!(preflight.to(&relay).await.status, 204);
+}
+
+#[tokio::test]
+async fn the_relays_timeout_is_one_of_silence() {
+    /// Reports for longer than the relay's timeout.
+    #[mcp_tool(read_only)]
+    async fn talkative(progress: Progress) {
+        for step in 1..=12 {
+            progress.report(step, None);
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+    let app =
+        builder(tools![talkative, endless]).behind_relay(Transport::new(KEY)).build().unwrap();
+    let relay = in_front_of(app.router(), Transport::new(KEY)).await;
+    let relay = relay.timeout(Duration::from_millis(800)).build().unwrap();
+    let streamed = |name| {
+        let message =
+            legacy("tools/call", json!({ "name": name, "_meta": { "progressToken": 1 } }));
+        post(message).header("accept", "text/event-stream")
+    };
+    assert_has(streamed("talkative").to(&relay).await.text, "Done.");
+    let silent = relay.oneshot(streamed("endless").build()).await.unwrap();
+    assert!(silent.into_body().collect().await.is_err());
 }

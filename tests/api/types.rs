@@ -394,3 +394,93 @@ async fn less_usual_declarations_work() {
     );
     assert_eq!(shown!(&std::path::Path)(json!("a/b")).await, r#""a/b""#);
 }
+
+#[derive(Debug, Deserialize, ToolInput)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only built")]
+enum Logic {
+    And { and: Vec<Self> },
+    Or { or: Vec<Self> },
+    Number(u32),
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only built")]
+enum PortedLogic {
+    And { of: Vec<Self>, and: bool },
+    Or { of: Vec<Self> },
+    Number(u32),
+}
+
+#[tokio::test]
+async fn what_serde_copies_at_each_level_is_charged_as_size_times_depth() {
+    /// Takes an expression.
+    #[mcp_tool]
+    async fn take(_value: Option<Logic>, #[mcp(schemars)] _ported: Option<PortedLogic>) {}
+
+    let nested = |key: &str, depth, leaves| {
+        (0..depth).fold(json!({ key: vec![7; leaves] }), |inner, _| json!({ key: [inner] }))
+    };
+    let client = client(tools![take]);
+    for (arguments, expected) in [
+        (json!({ "value": nested("or", 28, 5_000) }), "Done."),
+        (json!({ "value": nested("or", 0, 200_000) }), "Done."),
+        (json!({ "value": nested("or", 28, 400_000) }), "too large to hold in memory"),
+        (json!({ "ported": nested("of", 3, 100) }), "Done."),
+        (json!({ "ported": nested("of", 28, 1) }), "too many alternatives"),
+    ] {
+        let said = client
+            .call("take", arguments)
+            .await
+            .map_or_else(|error| error.to_string(), |done| done.to_string());
+        assert_has(said, expected);
+    }
+}
+
+#[tokio::test]
+async fn variants_that_a_later_key_tells_apart_nest_to_any_depth() {
+    let nested = (0..28).fold(json!(1), |inner, _| json!({ "args": [inner], "op": true }));
+    assert_has(shown!(Sum)(nested).await, "Listed { op: true, args: [Number(1)] }");
+}
+
+#[tokio::test]
+async fn serde_is_asked_wherever_it_might_build_an_earlier_variant() {
+    fn any_number<'de, D: serde::Deserializer<'de>>(source: D) -> Result<u8, D::Error> {
+        Value::deserialize(source).map(|_| 0)
+    }
+    #[derive(Debug, Deserialize, ToolInput)]
+    #[serde(untagged)]
+    #[expect(dead_code, reason = "shown through Debug")]
+    enum Overlapping {
+        Tolerant {
+            #[serde(deserialize_with = "any_number")]
+            #[mcp(wire = u8)]
+            code: u8,
+        },
+        Named {
+            code: String,
+        },
+        Sized {
+            size: u8,
+        },
+        Filled {
+            #[mcp(default = 1)]
+            size: u8,
+            unit: bool,
+        },
+        Point(corpus::Point),
+        Pair(Vec<u8>),
+        Wide {
+            #[serde(rename = "leftEdge")]
+            left: i8,
+            width: u8,
+        },
+    }
+    let show = shown!(Overlapping);
+    for value in [json!({ "code": "a" }), json!({ "unit": true }), json!([1, 2])] {
+        assert_has(show(value).await, "reads as an earlier alternative");
+    }
+    assert_eq!(show(json!([1, 2, 3])).await, "Pair([1, 2, 3])");
+    assert_eq!(show(json!({ "leftEdge": 1, "width": 2 })).await, "Wide { left: 1, width: 2 }");
+}

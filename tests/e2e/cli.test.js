@@ -166,7 +166,7 @@ test("serve answers both official clients, and keeps an inquiry across kill -9",
   assert.equal((await legacy.callTool({ name: "get_business_profile", arguments: {} })).structuredContent.name, "Example Gardens");
   const retried = (await legacy.callTool({ name: "send_inquiry", arguments: inquiry })).structuredContent;
   assert.deepEqual([sent.alreadySent, retried], [false, { ...sent, alreadySent: true }]);
-  const { items } = await (await fetch(`${second.console}/api/inquiries`, { headers: { "toolcast-console": "1" } })).json();
+  const { items } = await (await fetch(new URL("/api/inquiries", second.console), { headers: { "toolcast-console": new URL(second.console).searchParams.get("token") } })).json();
   assert.deepEqual(items.map((it) => [it.reference, it.source, it.humanApproved]), [[sent.reference, "localhost MCP send_inquiry via Modern", true]]);
   await Promise.all([modern.close(), legacy.close()]);
   assert.equal(await second.stop(), 0);

@@ -8,6 +8,7 @@ import { createServer, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { built, eventually, freePort, onPath, rpc, start } from "./support.js";
 
 const folder = mkdtempSync(join(tmpdir(), "toolcast-"));
@@ -15,11 +16,13 @@ const port = String(await freePort());
 const env = {
   TOOLCAST_SECRET: "6c1f0e9d8b7a65432a1b0c9d8e7f6a5b4c3d2e1f",
   MCP_TRANSPORT_SECRET: "b5a4938271605f4e3d2c1b0a9f8e7d6c",
-  REDIS: `redis://127.0.0.1:${port}`,
+  REDIS: `redis://app:pass@127.0.0.1:${port}`,
   LEDGER: join(folder, "ledger"),
 };
-const startRedis = () =>
-  start(onPath("redis-server"), ["--bind", "127.0.0.1", "--port", port, "--dir", folder, "--save", ""], { ready: /Ready to accept/ });
+// The instances have the rights that a hosted Redis gives.
+const hosted = ["--user", "app", "on", ">pass", "~*", "+@all", "-@dangerous"];
+const redisAt = (...args) => start(onPath("redis-server"), ["--bind", "127.0.0.1", "--dir", folder, "--save", "", ...args], { ready: /Ready to accept/ });
+const startRedis = () => redisAt("--port", port, "--repl-diskless-sync-delay", "0", ...hosted);
 const redisCli = (...command) => execFileSync(onPath("redis-cli"), ["-p", port, ...command], { encoding: "utf8" });
 const startInstance = () => start(built("examples/instance"), [], { env });
 
@@ -120,6 +123,69 @@ test("without Redis confirmations fail closed and limits are each instance's own
   assert.equal(runs("down"), 0);
 });
 
+test("while Redis is paused no read waits for it, and a confirmation that did nothing works later", async () => {
+  const second = await confirmed({ order: "paused" });
+  process.kill(redis.pid, "SIGSTOP");
+  try {
+    for (const instance of [0, 1]) {
+      const [refused] = await Promise.all([call("charge", second, on(instance)), call("add", { a: 1, b: 2 }, on(instance))]);
+      assert.match(said(refused), /^UPSTREAM_UNAVAILABLE.*did nothing/);
+    }
+    // Redis is given a second, so thirty reads that waited for it would outlast the timer.
+    const reading = (async () => {
+      for (let count = 0; count < 30; count++) await sleep(100, assert.equal((await call("add", { a: 1, b: 2 })).status, 200));
+    })();
+    assert.equal(await Promise.race([reading, sleep(8000, "waited", { ref: false })]), undefined);
+  } finally {
+    process.kill(redis.pid, "SIGCONT");
+  }
+  await confirmed({ order: "any" });
+  assert.deepEqual([said(await call("charge", second)), runs("paused")], ["paused", 1]);
+});
+
+test("a claim that Redis gets too late is withdrawn", async (t) => {
+  // Without the relay a loopback caller has no rate limit, so the claim is the first to wait.
+  const direct = await start(built("examples/instance"), [], { env: { ...env, DIRECT: "1" } });
+  t.after(() => direct.stop("SIGKILL"));
+  const charge = (args) => rpc(`${direct.url}/api/mcp`, "tools/call", { name: "charge", arguments: { order: "late", ...args } });
+  const token = async () => (await charge({})).result.structuredContent?.confirmationToken;
+  const confirmationToken = await token();
+  process.kill(redis.pid, "SIGSTOP");
+  const refused = await charge({ confirmationToken });
+  process.kill(redis.pid, "SIGCONT");
+  assert.match(said(refused), /did nothing/);
+  await eventually(token);
+  assert.deepEqual([said(await charge({ confirmationToken })), runs("late")], ["late", 1]);
+});
+
+test("attaching a replica voids no token, and promoting a stale one revives none", async (t) => {
+  const second = await confirmed({ order: "replica" });
+  const replicaPort = String(await freePort());
+  const replica = await redisAt("--port", replicaPort, "--dbfilename", "replica.rdb", "--replicaof", "127.0.0.1", port);
+  t.after(() => replica.stop("SIGKILL"));
+  await eventually(() => replica.lines.some((line) => line.includes("Finished with success")));
+  execFileSync(onPath("redis-cli"), ["-p", replicaPort, "replicaof", "no", "one"]);
+  assert.equal(said(await call("charge", second)), "replica");
+
+  const newcomer = await start(built("examples/instance"), [], { env: { ...env, DIRECT: "1", REDIS: `redis://127.0.0.1:${replicaPort}` } });
+  t.after(() => newcomer.stop("SIGKILL"));
+  assert.match(said(await rpc(`${newcomer.url}/api/mcp`, "tools/call", { name: "charge", arguments: second })), /^CONFIRM_REQUIRED/);
+  assert.equal(runs("replica"), 1);
+});
+
+test("rediss:// works against a server with TLS, and only with a certificate that is trusted", async (t) => {
+  const [key, certificate, tlsPort] = [join(folder, "key.pem"), join(folder, "certificate.pem"), String(await freePort())];
+  const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=critical,CA:FALSE"];
+  execFileSync(onPath("openssl"), ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, ...subject], { stdio: "ignore" });
+  const secure = await redisAt("--port", "0", "--tls-port", tlsPort, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no");
+  t.after(() => secure.stop("SIGKILL"));
+  for (const [trust, expected] of [[{ SSL_CERT_FILE: certificate }, /confirmation_required/], [{}, /^UPSTREAM_UNAVAILABLE/]]) {
+    const instance = await start(built("examples/instance"), [], { env: { ...env, ...trust, DIRECT: "1", REDIS: `rediss://127.0.0.1:${tlsPort}` } });
+    t.after(() => instance.stop("SIGKILL"));
+    assert.match(said(await rpc(`${instance.url}/api/mcp`, "tools/call", { name: "charge", arguments: { order: "tls" } })), expected);
+  }
+});
+
 const forgetting = {
   "is restarted empty": async () => {
     await redis.stop("SIGKILL");
@@ -131,17 +197,17 @@ const forgetting = {
     redis = await startRedis();
   },
   "is demoted, given a stale copy and promoted again": async () => {
-    const stale = redisCli("zrange", "toolcast:confirmations", "-inf", "(0", "byscore", "withscores").trim().split("\n");
     redisCli("replicaof", "127.0.0.1", String(await freePort()));
     redisCli("replicaof", "no", "one");
     redisCli("del", "toolcast:confirmations");
-    redisCli("zadd", "toolcast:confirmations", stale[1], stale[0]);
+    redisCli("zunionstore", "toolcast:confirmations", "1", "older");
   },
   "is flushed": () => redisCli("flushall"),
 };
 for (const [how, forget] of Object.entries(forgetting)) {
   test(`a spent token stays spent when Redis ${how} in the middle of a race`, async () => {
     const second = await confirmed({ order: how, milliseconds: 300 });
+    redisCli("zunionstore", "older", "1", "toolcast:confirmations");
     redisCli("save");
     const racing = race(second);
     await eventually(() => runs(how));

@@ -30,7 +30,7 @@ async function setUp(t) {
   });
   const call = (agent, name, args = {}, inPage = false) =>
     rpc(endpoint, "tools/call", { name, arguments: args }, { "user-agent": agent, ...(inPage && { "toolcast-surface": "page" }) });
-  const api = async (path) => (await fetch(`${url}/api/${path}`, { headers: { "toolcast-console": "1" } })).json();
+  const api = async (path) => (await fetch(new URL(`/api/${path}`, url), { headers: { "toolcast-console": new URL(url).searchParams.get("token") } })).json();
   const recorded = (calls) => eventually(async () => (await api("activity?hours=24")).totals.calls === calls);
   const shoot = (name) => process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
   return { data, server, url, page, call, api, recorded, shoot };
@@ -81,7 +81,7 @@ test("a tool is tried through its generated form, with the confirm step", async 
   const { url, page, shoot } = await setUp(t);
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   const outcome = (text) => page.locator("#outcome").getByText(text).waitFor();
-  await page.goto(`${url}/#tools`);
+  await page.goto(`${url}#tools`);
   await page.getByRole("link", { name: "book_visit" }).click();
   await page.getByRole("heading", { name: "Book visit" }).waitFor();
   await page.getByText("Input schema").click();
@@ -141,9 +141,10 @@ test("another site can neither read, drive nor frame it", async (t) => {
   t.after(() => page.close());
   await page.goto(`http://127.0.0.1:${site.address().port}`);
 
-  const outcomes = await page.evaluate(async (target) => {
+  const outcomes = await page.evaluate(async (known) => {
+    const { origin: target, searchParams } = new URL(known);
     const body = JSON.stringify({ name: "list_faqs", arguments: {}, inPage: false });
-    const headers = { "toolcast-console": "1", "content-type": "application/json" };
+    const headers = { "toolcast-console": searchParams.get("token"), "content-type": "application/json" };
     const attempts = await Promise.allSettled([
       fetch(`${target}/api/inquiries`),
       fetch(`${target}/api/inquiries`, { headers }),
@@ -172,4 +173,13 @@ test("it fits a narrow window, and says when its server has gone", async (t) => 
   await shoot("narrow");
   await server.stop();
   assert.match(await page.getByRole("alert").innerText(), /cannot read from its server/);
+});
+
+test("without its token the page shows no data and says where the token is", async (t) => {
+  const { server, url, page, call } = await setUp(t);
+  await call("owner", "list_services");
+  await page.goto(new URL(url).origin);
+  assert.match(await page.locator("#trouble:visible").innerText(), /Open the URL that the server printed/);
+  assert.doesNotMatch(await page.locator("body").innerText(), /list_services/);
+  assert.ok(server.lines.includes(`The console is at ${url}`));
 });

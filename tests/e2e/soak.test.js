@@ -1,10 +1,9 @@
 // A million good and bad requests over loopback, each from a caller of its own.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { test } from "node:test";
-import { built, rpc, start } from "./support.js";
+import { built, mebibytes, rpc, start } from "./support.js";
 
 const REQUESTS = 1_000_000;
 const BATCH = 50;
@@ -52,14 +51,13 @@ test("memory stays flat, and the server stays up", async (t) => {
   const instance = await start(built("examples/instance"));
   t.after(() => instance.stop("SIGKILL"));
   const { port } = new URL(instance.url);
-  const mebibytes = () => readFileSync(`/proc/${instance.pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/)[1] / 1024;
-  const samples = [mebibytes()];
+  const samples = [mebibytes(instance.pid, "VmRSS")];
   for (let first = 0; first < REQUESTS; first += 100_000) {
     await Promise.all([0, 1, 2, 3].map((part) => send(port, first + part * 25_000, first + (part + 1) * 25_000)));
-    samples.push(mebibytes());
+    samples.push(mebibytes(instance.pid, "VmRSS"));
   }
   t.diagnostic(`MiB at each 100,000 requests: ${samples.map((sample) => sample.toFixed(1)).join(" ")}`);
   assert.ok(samples.at(-1) - samples[0] < 24, "the tables of callers are bounded");
-  assert.ok(samples.at(-1) - samples[5] < 8, "the second half adds next to nothing");
+  assert.ok(samples.at(-1) - samples[5] < 2, "the second half adds next to nothing");
   assert.equal((await rpc(`${instance.url}/api/mcp`, "tools/call", { name: "add", arguments: { a: 1, b: 2 } })).result.structuredContent.result, 3);
 });

@@ -2,8 +2,9 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,8 +16,21 @@ export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 /** A program that `run` has built: "bistro", or "examples/instance" for a fixture. */
 export const built = (name) => join(target, "debug", name);
 
+/** The fixture that is put under load, which is built with optimisations. */
+export const loaded = join(target, "release", "loaded");
+
+/** A folder that lasts as long as the test. */
+export function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), "toolcast-"));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A figure of a process's memory, such as "VmHWM" for its peak. */
+export const mebibytes = (pid, figure) => readFileSync(`/proc/${pid}/status`, "utf8").match(`${figure}:\\s*(\\d+)`)[1] / 1024;
+
 export function onPath(...names) {
-  for (const path of names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))) {
+  for (const path of names.flatMap((name) => [...process.env.PATH.split(delimiter), "/usr/sbin"].map((folder) => join(folder, name)))) {
     try {
       accessSync(path, constants.X_OK);
       return path;

@@ -7,7 +7,7 @@ use serde_derive_internals::attr::{Default, TagType};
 
 use super::Builder;
 use crate::rules::Rules;
-use crate::tokens::{error, local, sound};
+use crate::tokens::{error, local, option, sound};
 
 impl Builder<'_> {
     pub fn enumeration(
@@ -47,14 +47,11 @@ impl Builder<'_> {
                 quote!(__toolcast::Shape::union(__toolcast::Select::#select, &[#(#keyed),*])),
             );
         }
-        let is_one_form = forms.len() == 1 && untagged.is_empty();
-        for variant in untagged {
-            forms.push(self.untagged(variant, forms.is_empty()));
-        }
-        let shape = if is_one_form {
+        let shape = if forms.len() == 1 && untagged.is_empty() {
             forms.remove(0)
         } else {
-            let forms = forms.iter().map(|shape| quote!(__toolcast::Variant { name: "", aliases: &[], doc: "", shape: &const { #shape } }));
+            let mut forms: Vec<_> = forms.iter().map(|shape| unnamed(shape, None)).collect();
+            forms.extend(untagged.into_iter().map(|variant| self.untagged(variant)));
             quote!(__toolcast::Shape::union(__toolcast::Select::First, &[#(#forms),*]))
         };
         sound(&self.input.ident, quote!(#shape.fit()))
@@ -126,18 +123,21 @@ impl Builder<'_> {
         quote!(#object.doc(#doc))
     }
 
-    fn untagged(&mut self, variant: &Variant<'_>, is_first: bool) -> TokenStream {
-        let (payload, doc) =
-            (self.payload(variant.style, &variant.fields, &variant.ident), self.doc(variant));
-        let shape = quote!(#payload.doc(#doc));
-        if is_first {
-            return shape;
-        }
-        let (this, name, ident, [json, value]) =
-            (self.this(), &self.input.ident, &variant.ident, ["json", "value"].map(local));
+    fn untagged(&mut self, variant: &Variant<'_>) -> TokenStream {
+        let payload = self.payload(variant.style, &variant.fields, &variant.ident);
+        let doc = self.doc(variant);
+        let this = self.this();
+        let (name, ident) = (&self.input.ident, &variant.ident);
+        let [json, value] = ["json", "value"].map(local);
         let is_meant = quote!(|#value| ::core::matches!(#value, #name::#ident { .. }));
-        sound(ident, quote!(#shape.check(|#json| __toolcast::read_as::<#this>(#json, #is_meant))))
+        let is_built = quote!(|#json| __toolcast::read_as::<#this>(#json, #is_meant));
+        unnamed(&quote!(#payload.doc(#doc)), Some(is_built))
     }
+}
+
+fn unnamed(shape: &TokenStream, is_built: Option<TokenStream>) -> TokenStream {
+    let is_built = option(is_built);
+    quote!(__toolcast::Variant { name: "", aliases: &[], doc: "", shape: &const { #shape }, is_built: #is_built })
 }
 
 fn name<'a>(variant: &'a Variant<'_>) -> &'a str {
@@ -156,5 +156,5 @@ fn aliases(variant: &Variant<'_>) -> TokenStream {
 
 fn named(variant: &Variant<'_>, doc: &str, shape: &TokenStream) -> TokenStream {
     let (name, aliases) = (name(variant), aliases(variant));
-    quote!(__toolcast::Variant { name: #name, aliases: #aliases, doc: #doc, shape: &const { #shape } })
+    quote!(__toolcast::Variant { name: #name, aliases: #aliases, doc: #doc, shape: &const { #shape }, is_built: __toolcast::None })
 }

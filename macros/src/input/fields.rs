@@ -24,9 +24,9 @@ impl Builder<'_> {
         let built =
             sent.filter_map(|field| Some((self.field(field, defaults)?, key_tokens(field))));
         let built: Vec<_> = built.collect();
-        self.object_of(
-            tag.map(|tag| (tag, self.input.ident.to_token_stream())).into_iter().chain(built),
-        )
+        let tag = tag.map(|tag| (tag, self.input.ident.to_token_stream()));
+        let object = self.object_of(tag.into_iter().chain(built));
+        if self.denies_unknown { quote!(#object.denying_unknown()) } else { object }
     }
 
     /// An object of built fields, each with the tokens to blame if its key collides.

@@ -31,6 +31,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         sent_types: Vec::new(),
         conditions: Vec::new(),
         is_form: false,
+        denies_unknown: container.as_ref().is_some_and(|it| it.attrs.deny_unknown_fields()),
         is_packed: container.as_ref().is_some_and(|container| container.attrs.is_packed()),
     };
     let shape = container.as_ref().map(|container| builder.container(container));
@@ -47,6 +48,7 @@ struct Builder<'a> {
     /// What a generic type's defaults need of its parameters.
     conditions: Vec<WherePredicate>,
     is_form: bool,
+    denies_unknown: bool,
     /// Its fields cannot be borrowed.
     is_packed: bool,
 }

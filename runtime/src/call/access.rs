@@ -1,13 +1,15 @@
 //! The one policy behind lists, calls, the card and the page.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use super::Engine;
+use super::refusal::{Refusal, Remedy};
 use crate::shape::fault::{Quoted, did_you_mean};
 use crate::tool::caller::{Caller, Surface};
 use crate::tool::catalog::Entry;
 use crate::tool::definition::{Access, Role};
-use crate::tool::error::{Detail, ToolError};
+use crate::tool::error::ToolError;
 
 impl Engine {
     /// Whether a list for this caller has the entry.
@@ -21,7 +23,7 @@ impl Engine {
     }
 
     /// The tool or prompt of this name on the caller's surface, or what to say instead.
-    pub fn find(&self, role: Role, name: &str, caller: &Caller) -> Result<&Entry, String> {
+    pub fn find(&self, role: Role, name: &str, caller: &Caller) -> Result<&Arc<Entry>, String> {
         let (noun, entry) = match role {
             Role::Tool => ("tool", self.catalog.tool(name)),
             _ => ("prompt", self.catalog.with_role(role).find(|entry| entry.spec.name == name)),
@@ -41,23 +43,24 @@ pub(crate) fn is_exposed(access: &Access, surface: Surface) -> bool {
     }
 }
 
-pub(crate) fn admit(access: &Access, caller: &Caller) -> Result<(), ToolError> {
+pub(crate) fn admit(access: &Access, caller: &Caller) -> Result<(), Refusal> {
     let has_standing = has_standing(access, caller);
     if has_standing && passes_guard(access, caller) {
         return Ok(());
     }
-    let scopes = Detail::Scopes(access.scopes);
-    Err(match caller.principal() {
-        None => caller.must_sign_in().with_detail(scopes),
+    let error = match caller.principal() {
+        None => caller.must_sign_in(),
         Some(_) if has_standing => {
-            ToolError::forbidden("This account may not use this. Tell the person so.")
+            return Err(
+                ToolError::forbidden("This account may not use this. Tell the person so.").into()
+            );
         }
         Some(_) => ToolError::forbidden(format!(
             "This needs a permission that the person has not granted: {}. Tell them so.",
             access.scopes.join(", ")
-        ))
-        .with_detail(scopes),
-    })
+        )),
+    };
+    Err(Refusal { error, remedy: Remedy::Scopes(access.scopes) })
 }
 
 fn has_standing(access: &Access, caller: &Caller) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use crate::tool::catalog::{CEILING, Entry};
-use crate::tool::context::Context;
+use crate::tool::context::Signals;
 use crate::tool::definition::Role;
 use crate::tool::error::ToolError;
 use crate::tool::page::chars_in;
@@ -13,8 +13,11 @@ use crate::tool::returns::Output;
 const LEAST_FOR_ERROR: usize = 200;
 
 /// The output as it is sent, wrapped if it is not an object, provided that it fits.
-pub(super) fn enforce(output: Output, context: &Context<'_>) -> Result<Output, ToolError> {
-    let entry = context.entry;
+pub(super) fn enforce(
+    output: Output,
+    entry: &Entry,
+    signals: Option<&Signals>,
+) -> Result<Output, ToolError> {
     let wrote = !entry.spec.hints.read_only;
     let output = match output {
         Output::Unsendable(cause) if wrote => {
@@ -40,8 +43,7 @@ pub(super) fn enforce(output: Output, context: &Context<'_>) -> Result<Output, T
         _ => 0,
     };
     // Refusing the one item of a page would hide it and all that follow it.
-    let is_one_item =
-        || context.signals.get().is_some_and(|s| s.oversized_item.load(Ordering::Relaxed));
+    let is_one_item = || signals.is_some_and(|s| s.oversized_item.load(Ordering::Relaxed));
     if size <= budget || is_one_item() {
         return Ok(output);
     }

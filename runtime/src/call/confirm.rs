@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-use tokio::time::Instant;
 
+use super::ending::{Reply, Stop};
+use super::peer::Payer;
+use super::refusal::Refusal;
 use super::rounds::{Consent, Rounds};
-use super::store::{Claim, ConfirmationStore, RunOutcome, Token};
-use super::{Engine, Reply, Stop, summary};
+use super::store::{self, Claim, ConfirmationStore, RunOutcome, Token};
+use super::{Engine, run, summary};
+use crate::host;
 use crate::json::Json;
 use crate::seal::{Purpose, has_passed, random, unix_millis_in};
 use crate::tool::ask::Ask;
@@ -35,6 +38,7 @@ pub(super) struct Ticket {
     token: Token,
     /// The digest of the summary that the person saw.
     summary: u64,
+    patience: Duration,
 }
 
 #[derive(Serialize)]
@@ -51,7 +55,7 @@ impl Engine {
         &self,
         context: &Context<'_>,
         rounds: &Rounds,
-        started: Instant,
+        payer: Option<Payer<'_>>,
     ) -> Result<Gate, Stop> {
         let sent = context.arguments.get(CONFIRMATION_TOKEN.key).and_then(Json::as_str);
         let sealed = match rounds.consent() {
@@ -71,7 +75,7 @@ impl Engine {
             Some(sealed) => Some(self.claim(context, rounds, sealed).await?),
             None => None,
         };
-        let summary = self.summary(context, started).await;
+        let summary = self.summary(context, payer).await;
         let sealer = &self.provided.sealer;
         let was_seen = |ticket: &Ticket| {
             summary.as_ref().is_ok_and(|text| sealer.is_digest_of(text, ticket.summary))
@@ -88,9 +92,9 @@ impl Engine {
         let Confirmations { store, lifetime } = &self.confirmations;
         let epoch = store.epoch().await.map_err(unavailable)?;
         let token = Token { expires: unix_millis_in(*lifetime), nonce: 0, epoch };
-        let token = mint(context, rounds, token, sealer.digest(&summary));
+        let token = mint(rounds, token, sealer.digest(&summary));
         if rounds.can_ask_person() {
-            return Err(rounds.ask_consent(context, &format!("{changed}{summary}"), token));
+            return Err(rounds.ask_consent(&format!("{changed}{summary}"), token));
         }
         let instruction = &format!(
             "{changed}Nothing has been done yet. Show the person the summary. Only if they agree, call {} again with the same arguments and this confirmationToken.",
@@ -102,18 +106,26 @@ impl Engine {
         Ok(Gate::Shut(Reply::Confirm(serde_json::to_vec(&request).map_err(ToolError::from)?)))
     }
 
-    async fn summary(&self, context: &Context<'_>, started: Instant) -> Result<String, ToolError> {
+    async fn summary(
+        &self,
+        context: &Context<'_>,
+        payer: Option<Payer<'_>>,
+    ) -> Result<String, Refusal> {
         let summary = match context.entry.spec.summary {
-            Some(start) => match self.runner.look(start(context)?, context, started).await? {
-                Output::Text(text) => text,
-                _ => unreachable!("only text compiles as a summary"),
-            },
+            Some(start) => {
+                let _slot = self.slots.take(payer, None)?;
+                match run::run_read_only(start(context)?, context.entry).await? {
+                    Output::Text(text) => text,
+                    _ => unreachable!("only text compiles as a summary"),
+                }
+            }
             None => summary::of_arguments(context),
         };
         if summary.chars().count() > CEILING {
             return Err(ToolError::invalid_input(
                 "This is too much for a person to confirm at once. Ask for less.",
-            ));
+            )
+            .into());
         }
         Ok(summary)
     }
@@ -145,7 +157,14 @@ impl Engine {
             store.claim(token).await.map_err(unavailable)?
         };
         Err(refuse(match claim {
-            Claim::Won => return Ok(Ticket { store, token, summary }),
+            Claim::Won => {
+                return Ok(Ticket {
+                    store,
+                    token,
+                    summary,
+                    patience: store::patience(self.deadline),
+                });
+            }
             Claim::Stale => {
                 "This confirmation has expired, and this call did nothing. If it was sent before, check whether that call took effect. Otherwise call {tool} without it for a new summary."
             }
@@ -166,33 +185,30 @@ impl Engine {
 }
 
 /// Seals 32 bytes, which with the tag make 64 characters. Each token gets a nonce of its own.
-fn mint(context: &Context<'_>, rounds: &Rounds, like: Token, summary: u64) -> String {
+fn mint(rounds: &Rounds, like: Token, summary: u64) -> String {
     let plain =
         [like.expires.to_be_bytes(), random(), like.epoch.to_be_bytes(), summary.to_be_bytes()];
-    let sealer = &context.caller.provided().sealer;
+    let sealer = &rounds.caller.provided().sealer;
     sealer.seal(Purpose::CONFIRMATION, &rounds.binding.parts(), plain.as_flattened())
 }
 
 fn unavailable(cause: BoxError) -> ToolError {
-    let message =
-        "Confirmations cannot be recorded right now, so this call did nothing. Try again later.";
+    let message = "Confirmations cannot be recorded right now, so this call did nothing. Try again later. If a token is then refused as used, it was used up here, so ask for a new summary.";
     ToolError::upstream_unavailable(message).with_cause(cause)
 }
 
 impl Ticket {
-    pub fn settle(&self, outcome: RunOutcome) -> impl Future<Output = ()> + use<> {
-        let (store, token) = (Arc::clone(&self.store), self.token);
-        async move {
-            if let Err(error) = store.settle(token, outcome).await {
-                tracing::warn!(%error, "the outcome of a confirmed call was not recorded");
-            }
+    /// A store that does not answer must not keep a finished call from its reply.
+    pub async fn settle(&self, outcome: RunOutcome) {
+        let settled = host::within(self.patience, self.store.settle(self.token, outcome)).await;
+        if let Err(error) = settled.unwrap_or_else(|| Err("the store did not answer".into())) {
+            tracing::warn!(%error, "the outcome of a confirmed call was not recorded");
         }
     }
 
     /// The job, made to record its outcome also if the caller has gone by then.
     /// A panic leaves the outcome unknown, which it is.
-    pub fn settling(&self, job: Result<Job, ToolError>, ask: Option<Ask>) -> Job {
-        let ticket = Self { store: Arc::clone(&self.store), ..*self };
+    pub fn settling(self, job: Result<Job, ToolError>, ask: Option<Ask>) -> Job {
         Box::pin(async move {
             let result = async { job?.await }.await;
             let outcome = match &result {
@@ -200,13 +216,13 @@ impl Ticket {
                 Err(_) if ask.is_some_and(|ask| ask.round().is_open()) => RunOutcome::NotRun,
                 Err(_) => RunOutcome::Failed,
             };
-            ticket.settle(outcome).await;
+            self.settle(outcome).await;
             result
         })
     }
 
     /// A token for the next round of a confirmed call that stopped to ask for input.
-    pub fn renewed(&self, context: &Context<'_>, rounds: &Rounds) -> String {
-        mint(context, rounds, self.token, self.summary)
+    pub fn renewed(&self, rounds: &Rounds) -> String {
+        mint(rounds, self.token, self.summary)
     }
 }

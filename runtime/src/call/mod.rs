@@ -1,39 +1,58 @@
 //! The one path that every call takes, by whichever surface it came:
-//! exposure → rate limit → access → validate → confirm → run → budget → report.
+//! exposure → rate limit → access → validate → confirm → slot → run → budget → report.
 
 pub(crate) mod access;
 mod budget;
 pub(crate) mod confirm;
+pub(crate) mod ending;
+pub(crate) mod hooks;
+pub(crate) mod limiter;
+pub(crate) mod memory;
+pub(crate) mod peer;
+mod pool;
 pub(crate) mod rate;
-pub(crate) mod report;
+pub(crate) mod record;
+pub(crate) mod refusal;
+mod report;
 pub(crate) mod rounds;
 pub(crate) mod run;
+pub(crate) mod slots;
 pub(crate) mod store;
 mod summary;
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::time::Instant;
 use tracing::Instrument;
 
 use self::confirm::{Confirmations, Gate};
-use self::rate::{Limits, Peer};
-use self::report::Reporter;
+use self::ending::{Ending, Reply, Stop};
+use self::hooks::Hooks;
+use self::memory::{Grant, Memory};
+use self::peer::{Payer, Peer};
+use self::rate::Limits;
+use self::refusal::Refusal;
+use self::report::Report;
 use self::rounds::{Answers, Rounds};
-use self::run::Runner;
+use self::run::{Run, Started};
+use self::slots::{Slot, Slots};
 use self::store::RunOutcome;
-use crate::json::Json;
-use crate::shape::validate::Options;
-use crate::tool::ask::{Capability, Requests};
+use crate::host::{self, Instant};
+use crate::json::{Json, Tape};
+use crate::shape::validate::{Invalid, Options};
 use crate::tool::caller::Caller;
 use crate::tool::catalog::{Catalog, Entry};
 use crate::tool::completion::{Completer, Completion};
 use crate::tool::context::{Context, Provided};
-use crate::tool::error::{Detail, ToolError};
+use crate::tool::error::ToolError;
 use crate::tool::progress::Progress;
 use crate::tool::returns::Output;
+
+/// How long a reply is given to go out once its write has ended.
+const TO_ANSWER: Duration = Duration::from_secs(1);
 
 pub(crate) struct Engine {
     pub catalog: Catalog,
@@ -43,141 +62,195 @@ pub(crate) struct Engine {
     pub list_protected: bool,
     /// Whether any function takes `Progress`. If none does, no queue is made for it.
     pub reports_progress: bool,
+    pub deadline: Duration,
     pub limits: Limits,
     pub confirmations: Confirmations,
-    pub runner: Runner,
-    pub reporter: Option<Reporter>,
+    pub slots: Arc<Slots>,
+    pub memory: Memory,
+    pub hooks: Option<Arc<Hooks>>,
 }
 
 pub(crate) struct Call<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a Arc<Entry>,
     pub arguments: Json<'a>,
     /// The arguments came as strings, as those of a prompt, a URI or a query do.
     pub textual: bool,
     pub caller: Caller,
     pub peer: Peer,
+    /// When the request had come in whole, from which the deadline counts.
+    pub arrived: Instant,
+    pub memory: &'a Grant,
     pub progress: Progress,
     pub answers: Answers<'a>,
 }
 
-impl<'a> Call<'a> {
-    pub fn new(entry: &'a Entry, arguments: Json<'a>, caller: Caller, peer: Peer) -> Self {
-        let (progress, answers) = (Progress::default(), Answers::default());
-        Self { entry, arguments, textual: false, caller, peer, progress, answers }
+/// A call once it needs its message no more.
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
+pub(crate) enum Begun {
+    Ended(Ending),
+    Running(Run),
+}
+
+impl Begun {
+    /// Whether a limit refused the call, which so counts against none of them.
+    pub fn was_turned_away(&self) -> bool {
+        matches!(self, Self::Ended(Err(stop)) if stop.is_limit())
+    }
+
+    pub async fn end(self, memory: Grant) -> Ending {
+        match self {
+            Self::Ended(ending) => ending,
+            Self::Running(run) => run.end(memory).await,
+        }
     }
 }
 
-/// How a call ends when it gives no result.
-pub(crate) enum Stop {
-    Failed(ToolError),
-    /// The client must answer these requests and call again with the state.
-    Asks {
-        requests: Requests,
-        state: String,
-    },
-    /// The function would ask, but the client has not declared these.
-    Lacks(Vec<Capability>, ToolError),
-    /// The request's state is forged, expired or from another request.
-    BadState,
-}
-
-impl From<ToolError> for Stop {
-    fn from(error: ToolError) -> Self {
-        Self::Failed(error)
-    }
-}
-
-pub(crate) enum Reply {
-    Result(Output),
-    /// The first half of the confirm step, as a JSON object.
-    Confirm(Vec<u8>),
+enum Prepared {
+    Started(Started),
+    /// The person has yet to confirm.
+    Held(Reply),
 }
 
 impl Engine {
-    pub async fn call(&self, mut call: Call<'_>) -> Result<Reply, Stop> {
-        let (entry, started) = (call.entry, Instant::now());
-        call.caller.tool = entry.spec.name;
-        // Reports when it is dropped, so a call that the client abandons is reported too.
-        let mut record = report::Pending::new(self.reporter.as_ref(), &call, started);
-        let attempt = AssertUnwindSafe(self.attempt(&call, started)).catch_unwind();
-        let ending = attempt.instrument(record.span.clone()).await;
-        let ending = ending.unwrap_or_else(|panic| Err(run::panicked(&*panic, false).into()));
-        record.end(&ending);
-        ending
+    /// Takes a call as far as building its arguments. The function itself has not been entered.
+    pub async fn begin(&self, mut call: Call<'_>) -> Begun {
+        let spec = call.entry.spec;
+        let deadline = call.arrived + self.deadline;
+        call.caller.tool = spec.name;
+        let report = Report::new(spec, self.hooks.as_ref(), &call.caller, call.arrived);
+        let preparing = AssertUnwindSafe(self.prepare(&call)).catch_unwind();
+        let ending = match host::before(deadline, pin!(preparing.instrument(report.span.clone())))
+            .await
+        {
+            Some(Ok(Ok(Prepared::Started(started)))) => {
+                return Begun::Running(Run::new(Arc::clone(call.entry), started, report, deadline));
+            }
+            Some(Ok(Ok(Prepared::Held(reply)))) => Ok(reply),
+            Some(Ok(Err(stop))) => Err(stop),
+            Some(Err(panic)) => Err(run::panicked(&*panic, false).into()),
+            None => Err(run::too_long(false).into()),
+        };
+        report.end(&ending);
+        Begun::Ended(ending)
     }
 
-    async fn attempt(&self, call: &Call<'_>, started: Instant) -> Result<Reply, Stop> {
+    async fn prepare(&self, call: &Call<'_>) -> Result<Prepared, Stop> {
         let Call { entry, caller, progress, .. } = call;
-        self.limits.take(entry, caller, call.peer).await?;
+        let payer = Payer::of(call.peer, caller.principal());
+        self.limits.take(entry, payer).await?;
         access::admit(&entry.spec.access, caller)?;
+        let valid = self.validate(call)?;
+        let context = Context::new(entry, valid.root(), caller.clone(), progress.clone());
+        if entry.takes_rounds() {
+            // Boxed, so that the calls which need neither stay small.
+            return Box::pin(self.prepare_with_input(context, call.answers, payer)).await;
+        }
+        let slot = self.slot_for(entry, payer)?;
+        let job = (entry.spec.start)(&context)?;
+        Ok(Prepared::Started(Started {
+            job,
+            signals: context.signals.into_inner(),
+            rounds: None,
+            slot,
+        }))
+    }
 
+    fn slot_for(&self, entry: &Arc<Entry>, payer: Option<Payer<'_>>) -> Result<Slot, Refusal> {
+        self.slots.take(payer, Some(entry).filter(|entry| !entry.spec.hints.read_only))
+    }
+
+    fn validate<'a>(&self, call: &Call<'a>) -> Result<Tape<'a>, Refusal> {
         let options = Options {
             lenient: self.lenient || call.textual,
             ignored_keys: &self.ignored_keys,
-            ..Options::default()
+            null_is_unknown: false,
+            budget: Some(call.memory),
         };
-        let valid = entry.input.validate(call.arguments, options).map_err(|faults| {
-            let report = faults.report(format_args!("call {} again", entry.spec.name));
-            faults
-                .argument
-                .into_iter()
-                .fold(ToolError::invalid_input(report), ToolError::with_argument)
-        })?;
-        let context = Context::new(entry, valid.root(), caller.clone(), progress.clone());
-
-        if entry.takes_rounds() {
-            // Boxed, so that the calls which need neither stay small.
-            return Box::pin(self.converse(context, call.answers, started)).await;
-        }
-        let output = self.runner.run((entry.spec.start)(&context)?, &context, started).await?;
-        Ok(Reply::Result(budget::enforce(output, &context)?))
+        call.entry.input.validate(call.arguments, options).map_err(|invalid| match invalid {
+            Invalid::Faults(faults) => {
+                let report = faults.report(format_args!("call {} again", call.entry.spec.name));
+                let error = ToolError::invalid_input(report);
+                faults.argument.into_iter().fold(error, ToolError::with_argument).into()
+            }
+            Invalid::Busy => Refusal::busy(),
+        })
     }
 
-    /// Runs a function that needs the person's confirmation, or may ask for input.
-    async fn converse(
+    /// Prepares a function that needs the person's confirmation, or may ask for input.
+    async fn prepare_with_input(
         &self,
         mut context: Context<'_>,
         answers: Answers<'_>,
-        started: Instant,
-    ) -> Result<Reply, Stop> {
-        let rounds = Rounds::resume(&mut context, answers)?;
+        payer: Option<Payer<'_>>,
+    ) -> Result<Prepared, Stop> {
+        let mut rounds = Rounds::resume(&mut context, answers)?;
         let mut ticket = None;
         if context.entry.spec.hints.consequential {
-            match self.confirm(&context, &rounds, started).await? {
+            match self.confirm(&context, &rounds, payer).await? {
                 Gate::Open(claimed) => ticket = Some(claimed),
-                Gate::Shut(reply) => return Ok(reply),
+                Gate::Shut(reply) => return Ok(Prepared::Held(reply)),
             }
             context.caller.confirmed = true;
         }
+        let slot = self.slot_for(context.entry, payer);
+        if let (Some(ticket), Err(_)) = (&ticket, &slot) {
+            ticket.settle(RunOutcome::NotRun).await;
+        }
+        let slot = slot?;
         let job = (context.entry.spec.start)(&context);
-        let job = match &ticket {
-            Some(ticket) => ticket.settling(job, context.ask.clone()),
+        let job = match ticket {
+            Some(ticket) => {
+                rounds.carry(ticket.renewed(&rounds));
+                ticket.settling(job, context.ask.clone())
+            }
             None => job?,
         };
-        match self.runner.run(job, &context, started).await {
-            Ok(output) => Ok(Reply::Result(budget::enforce(output, &context)?)),
-            Err(error) => {
-                // Only the runner says when to retry, and it does so without starting the job.
-                if let (Some(ticket), Detail::RetryAfter(_)) = (&ticket, error.detail()) {
-                    ticket.settle(RunOutcome::NotRun).await;
-                }
-                let carried = ticket.map(|ticket| ticket.renewed(&context, &rounds));
-                Err(rounds.stop(&context, error, carried))
-            }
-        }
+        // Only questions need the rounds again, and their binding is as large as the arguments.
+        let rounds = context.entry.asks.then(|| Box::new(rounds));
+        Ok(Prepared::Started(Started { job, signals: context.signals.into_inner(), rounds, slot }))
     }
 
-    /// Runs an argument's `complete` function, behind the guards of its prompt or resource.
+    /// Runs an argument's `complete` function, behind the limits of its prompt or resource.
     pub async fn complete(
         &self,
         call: Call<'_>,
         completer: Completer,
         completion: Completion,
-    ) -> Result<Output, ToolError> {
-        let Call { entry, arguments, caller, progress, .. } = call;
-        self.limits.take(entry, &caller, call.peer).await?;
-        let context = Context::new(entry, arguments, caller, progress);
-        let output = self.runner.look(completer(completion), &context, Instant::now()).await;
-        output.inspect_err(|error| error.log(entry.spec.name))
+    ) -> Result<Output, Refusal> {
+        let payer = Payer::of(call.peer, call.caller.principal());
+        self.limits.take(call.entry, payer).await?;
+        let _slot = self.slots.take(payer, None)?;
+        let running = run::run_read_only(completer(completion), call.entry);
+        let output = host::before(call.arrived + self.deadline, running).await;
+        let output = output.unwrap_or_else(|| Err(run::too_long(false)));
+        Ok(output.inspect_err(|error| error.log(call.entry.spec.name))?)
+    }
+
+    /// Waits until no function is running, and the hooks have had every record.
+    pub async fn drain(&self) {
+        host::until(|| self.slots.is_idle()).await;
+        if let Some(hooks) = &self.hooks {
+            hooks.flush().await;
+        }
+    }
+
+    /// Waits until `all_answered`, or else for the `grace` and then for each write to be answered.
+    pub async fn wind_down(&self, grace: Duration, all_answered: impl Future<Output = ()>) {
+        if let Some(writes) = self.slots.running_writes() {
+            tracing::warn!(
+                "shutting down once these writes have ended, or at a second signal: {writes}"
+            );
+        }
+        let patience = async {
+            host::sleep(grace.saturating_sub(TO_ANSWER)).await;
+            loop {
+                host::until(|| self.slots.running_writes().is_none()).await;
+                host::sleep(TO_ANSWER).await;
+                if self.slots.running_writes().is_none() {
+                    break;
+                }
+            }
+        };
+        futures_util::future::select(pin!(all_answered), pin!(patience)).await;
     }
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Stop;
+use super::ending::Stop;
 use crate::json::Json;
 use crate::seal::{Purpose, has_passed, unix_millis_in};
 use crate::tool::ask::{self, Ask, Capability, Requests};
+use crate::tool::caller::Caller;
 use crate::tool::context::{Binding, Context};
 use crate::tool::error::ToolError;
 
@@ -46,6 +47,10 @@ struct State {
 
 pub(super) struct Rounds {
     pub binding: Binding,
+    pub caller: Caller,
+    ask: Option<Ask>,
+    /// The token for the next round of a call that has been confirmed.
+    carried: Option<String>,
     state: State,
     consent: Option<Value>,
     can_ask_person: bool,
@@ -82,6 +87,9 @@ impl Rounds {
         }
         Ok(Self {
             binding,
+            caller: context.caller.clone(),
+            ask: context.ask.clone(),
+            carried: None,
             state,
             consent,
             can_ask_person: answers.declares(Capability::Elicitation),
@@ -107,35 +115,35 @@ impl Rounds {
     }
 
     /// Puts a summary to the person. The form has a field, since some hosts accept an empty one unseen.
-    pub fn ask_consent(&self, context: &Context<'_>, summary: &str, token: String) -> Stop {
+    pub fn ask_consent(&self, summary: &str, token: String) -> Stop {
         const FORM: &str = r#"{"type":"object","properties":{"confirm":{"type":"boolean","title":"Go ahead"}},"required":["confirm"]}"#;
         let request = ask::request(Capability::Elicitation, &ask::form_params(summary, FORM));
         let state = State { confirmation: Some(token), ..State::default() };
-        self.asks(context, [(CONSENT_KEY.into(), request)].into(), state)
+        self.asks([(CONSENT_KEY.into(), request)].into(), state)
+    }
+
+    pub fn carry(&mut self, token: String) {
+        self.carried = Some(token);
     }
 
     /// How a call ends whose function returned an error, which may only mean that it has questions.
-    pub fn stop(
-        &self,
-        context: &Context<'_>,
-        error: ToolError,
-        confirmation: Option<String>,
-    ) -> Stop {
-        let round = context.ask.as_ref().map(|ask| std::mem::take(&mut *ask.round()));
+    pub fn stop(&self, error: ToolError) -> Stop {
+        let round = self.ask.as_ref().map(|ask| std::mem::take(&mut *ask.round()));
+        let confirmation = self.carried.clone();
         match round {
             Some(round) if !round.lacking.is_empty() => Stop::Lacks(round.lacking, error),
             Some(round) if round.is_open() => {
                 let state =
                     State { expires: 0, answers: round.accepted, confirmation, agreed: true };
-                self.asks(context, round.questions, state)
+                self.asks(round.questions, state)
             }
-            _ => Stop::Failed(error),
+            _ => error.into(),
         }
     }
 
-    fn asks(&self, context: &Context<'_>, requests: Requests, state: State) -> Stop {
+    fn asks(&self, requests: Requests, state: State) -> Stop {
         let plain = json!(State { expires: unix_millis_in(STATE_LIFETIME), ..state }).to_string();
-        let sealer = &context.caller.provided().sealer;
+        let sealer = &self.caller.provided().sealer;
         let state = sealer.seal(Purpose::REQUEST_STATE, &self.binding.parts(), plain.as_bytes());
         Stop::Asks { requests, state }
     }

@@ -2,132 +2,146 @@
 //! A write that has begun runs to its end, since stopping it halfway could leave anything behind.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::Pin;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::task::{self, Poll};
-use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 use super::budget;
-use crate::tool::context::Context;
+use super::ending::{Ending, Reply};
+use super::memory::Grant;
+use super::report::Report;
+use super::rounds::Rounds;
+use super::slots::Slot;
+use crate::host::{self, Instant};
+use crate::tool::catalog::Entry;
+use crate::tool::context::Signals;
 use crate::tool::definition::Job;
-use crate::tool::error::{Detail, ToolError};
+use crate::tool::error::ToolError;
 use crate::tool::returns::Output;
 
-pub(crate) struct Runner {
-    deadline: Duration,
-    capacity: u32,
-    /// One permit for each function that is running, also after its caller has gone.
-    in_flight: Arc<Semaphore>,
+/// A function that has its arguments. It borrows nothing, so the message can go, and so can the caller.
+pub(super) struct Started {
+    pub job: Job,
+    pub signals: Option<Arc<Signals>>,
+    /// For a call that may go on to another round.
+    pub rounds: Option<Box<Rounds>>,
+    pub slot: Slot,
 }
 
-impl Runner {
-    pub fn new(deadline: Duration, capacity: u32) -> Self {
-        // A longer deadline could overflow an `Instant`.
-        let deadline = deadline.min(Duration::from_hours(24 * 365));
-        Self { deadline, capacity, in_flight: Arc::new(Semaphore::new(capacity as usize)) }
+/// A call on its way to its end, with all that lasts until then.
+pub(crate) struct Run {
+    deadline: Instant,
+    /// `None` once it has ended, or gone on by itself.
+    unfinished: Option<Unfinished>,
+}
+
+struct Unfinished {
+    entry: Arc<Entry>,
+    // The record is made before the slot is given back, so that a shutdown finds it.
+    report: Report,
+    started: Started,
+    memory: Option<Grant>,
+}
+
+impl Run {
+    pub(super) fn new(
+        entry: Arc<Entry>,
+        started: Started,
+        report: Report,
+        deadline: Instant,
+    ) -> Self {
+        Self { deadline, unfinished: Some(Unfinished { entry, report, started, memory: None }) }
     }
 
-    /// Runs a tool's own function.
-    pub(super) fn run(
-        &self,
-        job: Job,
-        context: &Context<'_>,
-        started: Instant,
-    ) -> impl Future<Output = Result<Output, ToolError>> {
-        self.supervise(job, context, started, !context.entry.spec.hints.read_only)
-    }
-
-    /// Runs a function that changes nothing, such as a summary.
-    pub(super) fn look(
-        &self,
-        job: Job,
-        context: &Context<'_>,
-        started: Instant,
-    ) -> impl Future<Output = Result<Output, ToolError>> {
-        self.supervise(job, context, started, false)
-    }
-
-    async fn supervise(
-        &self,
-        job: Job,
-        context: &Context<'_>,
-        started: Instant,
-        writes: bool,
-    ) -> Result<Output, ToolError> {
-        let permit = Arc::clone(&self.in_flight).try_acquire_owned().map_err(|_| {
-            ToolError::rate_limited(
-                "The server is busy, and did not start this call. Try again in a second.",
-            )
-            .with_detail(Detail::RetryAfter(Duration::from_secs(1)))
-        })?;
-        let mut running = Running { unfinished: Some((job, permit)), context, writes };
-        // Most calls end at once, and then need no timer.
-        if let Some(result) = (&mut running).now_or_never() {
-            return result;
+    /// Runs the function, and holds the memory of its arguments for as long.
+    pub async fn end(mut self, mut memory: Grant) -> Ending {
+        let Some(call) = &mut self.unfinished else { return Err(too_long(false).into()) };
+        memory.forget_message();
+        call.memory = Some(memory);
+        let writes = call.writes();
+        let result = host::before(self.deadline, call.result()).await;
+        match (result, self.unfinished.take()) {
+            (Some(result), Some(call)) => call.conclude(result),
+            (_, Some(call)) if !call.outlives_caller() => {
+                call.cancel();
+                call.conclude(Err(too_long(false)))
+            }
+            (_, call) => {
+                self.unfinished = call;
+                Err(too_long(writes).into())
+            }
         }
-        timeout_at(started + self.deadline, running).await.unwrap_or_else(|_| {
-            Err(ToolError::upstream_unavailable(if writes {
-                "This is taking too long, but it may still complete. Check whether it did before trying again."
-            } else {
-                "This took too long and was stopped. Try again later, or ask for less."
-            }))
-        })
-    }
-
-    /// Waits until no function is running.
-    pub async fn drain(&self) {
-        drop(self.in_flight.acquire_many(self.capacity).await);
     }
 }
 
-struct Running<'a> {
-    unfinished: Option<(Job, OwnedSemaphorePermit)>,
-    context: &'a Context<'a>,
-    writes: bool,
-}
-
-impl Future for Running<'_> {
-    type Output = Result<Output, ToolError>;
-
-    fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Self::Output> {
-        let Some((job, _)) = &mut self.unfinished else { return Poll::Pending };
-        let result = match catch_unwind(AssertUnwindSafe(|| job.as_mut().poll(task))) {
-            Ok(Poll::Pending) => return Poll::Pending,
-            Ok(Poll::Ready(result)) => result,
-            Err(panic) => Err(panicked(&*panic, self.writes)),
-        };
-        self.unfinished = None;
-        Poll::Ready(result.map_err(|error| budget::shorten(error, self.context.entry)))
-    }
-}
-
-impl Drop for Running<'_> {
+impl Drop for Run {
     fn drop(&mut self) {
-        let Some((job, permit)) = self.unfinished.take() else { return };
-        if let Some(signals) = self.context.signals.get() {
+        let Some(mut call) = self.unfinished.take() else { return };
+        call.cancel();
+        if call.outlives_caller() {
+            host::detach(async move {
+                let result = call.result().await;
+                let _nobody_waits = call.conclude(result);
+            });
+        }
+    }
+}
+
+impl Unfinished {
+    fn writes(&self) -> bool {
+        !self.entry.spec.hints.read_only
+    }
+
+    /// A thread cannot be stopped, so a read that is not async keeps its slot to its end as well.
+    fn outlives_caller(&self) -> bool {
+        self.writes() || self.entry.spec.blocking
+    }
+
+    fn cancel(&self) {
+        if let Some(signals) = &self.started.signals {
             let _already_set = signals.cancelled.set(());
         }
-        let (spec, writes) = (self.context.entry.spec, self.writes);
-        // A thread cannot be stopped, so a blocking read keeps its permit to its end as well.
-        if (writes || spec.blocking)
-            && let Ok(runtime) = tokio::runtime::Handle::try_current()
-        {
-            let rest = async move {
-                let result = AssertUnwindSafe(job).catch_unwind().await;
-                if let Err(error) = result.unwrap_or_else(|panic| Err(panicked(&*panic, writes))) {
-                    error.log(spec.name);
-                }
-                drop(permit);
-            };
-            runtime.spawn(rest.in_current_span());
-        }
     }
+
+    fn result(&mut self) -> impl Future<Output = Result<Output, ToolError>> {
+        let writes = self.writes();
+        caught(&mut self.started.job, writes).instrument(self.report.span.clone())
+    }
+
+    fn conclude(self, result: Result<Output, ToolError>) -> Ending {
+        let Self { entry, report, started, memory } = self;
+        drop(memory);
+        let ending = match (result, &started.rounds) {
+            (Ok(output), _) => budget::enforce(output, &entry, started.signals.as_deref())
+                .map(Reply::Result)
+                .map_err(Into::into),
+            (Err(error), Some(rounds)) => Err(rounds.stop(budget::shorten(error, &entry))),
+            (Err(error), None) => Err(budget::shorten(error, &entry).into()),
+        };
+        report.end(&ending);
+        drop(started.slot);
+        ending
+    }
+}
+
+/// Runs a function that changes nothing and is not the call's own, such as a summary.
+pub(super) async fn run_read_only(mut job: Job, entry: &Entry) -> Result<Output, ToolError> {
+    caught(&mut job, false).await.map_err(|error| budget::shorten(error, entry))
+}
+
+fn caught(job: &mut Job, writes: bool) -> impl Future<Output = Result<Output, ToolError>> {
+    let caught = AssertUnwindSafe(job).catch_unwind();
+    caught.map(move |result| result.unwrap_or_else(|panic| Err(panicked(&*panic, writes))))
+}
+
+pub(crate) fn too_long(writes: bool) -> ToolError {
+    ToolError::upstream_unavailable(if writes {
+        "This is taking too long, but it may still complete. Check whether it did before trying again."
+    } else {
+        "This took too long and was stopped. Try again later, or ask for less."
+    })
 }
 
 pub(super) fn panicked(panic: &(dyn Any + Send), while_writing: bool) -> ToolError {

@@ -13,6 +13,11 @@ use crate::tool::error::BoxError;
 /// What a store's methods return.
 pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
 
+/// How long a store is waited for where the call can do without its answer.
+pub(super) fn patience(deadline: Duration) -> Duration {
+    Duration::from_secs(2).min(deadline / 2)
+}
+
 /// Remembers which confirmation tokens were used. Instances that share one accept each other's
 /// tokens. Any error fails the call without running it.
 pub trait ConfirmationStore: Send + Sync + 'static {

@@ -21,6 +21,10 @@ const TOTALS: &str = "
            count(*) FILTER (WHERE surface = 'in-page') AS inPage
     FROM calls WHERE at_ms >= ?1";
 
+const TURNED_AWAY: &str = "
+    SELECT tool, sum(calls) AS calls FROM turned_away WHERE minute >= ?1 / 60000
+    GROUP BY tool ORDER BY calls DESC, tool";
+
 const TIMELINE: &str = "
     SELECT (at_ms - ?1) / ?2 AS bucket, count(code) AS errors,
            count(*) FILTER (WHERE code IS NULL AND surface = 'remote') AS remote,
@@ -78,6 +82,7 @@ pub(super) fn of_last(db: &mut Connection, hours: u16) -> Result<Value, BoxError
         "agents": rows(&db, AGENTS, [since])?,
         "recent": rows(&db, RECENT, [since])?,
         "failing": failing,
+        "turnedAway": rows(&db, TURNED_AWAY, [since])?,
     }))
 }
 

@@ -1,17 +1,20 @@
-//! Keeps other sites out. Any page that the owner visits can send requests to a loopback port.
+//! Keeps others out. Any program on the machine, and any page that the owner visits, can send
+//! requests to a loopback port.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::uri::Authority;
 use http::{HeaderValue, StatusCode};
+use subtle::ConstantTimeEq;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-pub(super) async fn guard(request: Request, next: Next) -> Response {
-    let mut response = match refusal(&request) {
+pub(super) async fn guard(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(&request, &token) {
         Some(why) => (StatusCode::FORBIDDEN, why).into_response(),
         None => next.run(request).await,
     };
@@ -27,7 +30,7 @@ pub(super) async fn guard(request: Request, next: Next) -> Response {
     response
 }
 
-fn refusal(request: &Request) -> Option<&'static str> {
+fn refusal(request: &Request, token: &str) -> Option<&'static str> {
     let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = header("host").unwrap_or_default();
     // A site that points its own name at 127.0.0.1 still sends that name.
@@ -35,12 +38,17 @@ fn refusal(request: &Request) -> Option<&'static str> {
         return Some("The console answers only at localhost or a loopback address.");
     }
     if ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"].map(header) != [None; 4] {
-        return Some("The console has no sign-in, so it does not answer through a proxy.");
+        return Some("The console does not answer through a proxy.");
     }
-    // Another origin cannot send this header without a preflight, and none is granted.
-    let is_foreign = header("origin").is_some_and(|origin| origin != format!("http://{host}"))
-        || (request.uri().path().starts_with("/api/") && header("toolcast-console").is_none());
-    is_foreign.then_some("The console answers only its own page.")
+    if header("origin").is_some_and(|origin| origin != format!("http://{host}")) {
+        return Some("The console answers only its own page.");
+    }
+    // The page's files hold no data. A header, since a cookie would go to every port of the host.
+    let sent = header("toolcast-console").unwrap_or_default();
+    let has_token = bool::from(sent.as_bytes().ct_eq(token.as_bytes()));
+    (request.uri().path().starts_with("/api/") && !has_token).then_some(
+        "Open the URL that the server printed when it started, which has the console's token.",
+    )
 }
 
 fn is_loopback(host: &str) -> bool {

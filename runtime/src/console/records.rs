@@ -5,11 +5,12 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rusqlite::params;
 use toolcast::site::{Database, SiteError};
-use toolcast::{BoxError, CallOutcome, CallRecord, Surface};
+use toolcast::{BoxError, CallOutcome, CallRecord, ErrorCode, Surface};
 
 const MOST_RECORDS: i64 = 1_000_000;
 
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = [
+    "
     CREATE TABLE calls (
         id       INTEGER PRIMARY KEY,
         at_ms    INTEGER NOT NULL,
@@ -23,7 +24,20 @@ const MIGRATIONS: [&str; 1] = ["
     ) STRICT;
     CREATE INDEX calls_by_time ON calls (at_ms);
     CREATE INDEX calls_by_tool ON calls (tool);
-"];
+",
+    "
+    CREATE TABLE turned_away (
+        minute INTEGER NOT NULL,
+        tool   TEXT NOT NULL,
+        calls  INTEGER NOT NULL,
+        PRIMARY KEY (minute, tool)
+    ) STRICT, WITHOUT ROWID;
+",
+];
+
+const COUNT: &str = "
+    INSERT INTO turned_away VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET calls = calls + excluded.calls RETURNING calls";
 
 /// Two connections, so that a long query never holds the recorder up.
 #[derive(Clone, Debug)]
@@ -53,6 +67,16 @@ impl Records {
         let surface = if record.surface == Surface::InPage { "in-page" } else { "remote" };
         let (at, micros) = (millis(record.at), i64::try_from(record.duration.as_micros())?);
         self.writer.run_blocking(|db| {
+            // A flood is counted, and leaves one record a minute for each tool.
+            if record.outcome == CallOutcome::Error(ErrorCode::RateLimited) {
+                let count = i64::try_from(record.count)?;
+                let counted: i64 = db
+                    .prepare_cached(COUNT)?
+                    .query_row(params![at / 60_000, tool, count], |row| row.get(0))?;
+                if counted > count {
+                    return Ok(());
+                }
+            }
             db.prepare_cached("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?
                 .execute(params![at, tool, agent, surface, outcome, code, argument, micros])?;
             let id = db.last_insert_rowid();
@@ -67,7 +91,10 @@ impl Records {
     pub async fn expire(&self, retention: Duration) -> Result<usize, BoxError> {
         let oldest = SystemTime::now().checked_sub(retention).map_or(0, millis);
         self.writer
-            .run(move |db| Ok(db.execute("DELETE FROM calls WHERE at_ms < ?", [oldest])?))
+            .run(move |db| {
+                db.execute("DELETE FROM turned_away WHERE minute < ?", [oldest / 60_000])?;
+                Ok(db.execute("DELETE FROM calls WHERE at_ms < ?", [oldest])?)
+            })
             .await
     }
 }

@@ -34,7 +34,7 @@ struct App {
 
 type Answer = Result<Json<Value>, (StatusCode, String)>;
 
-pub(super) fn router(console: Console, server: Server) -> Router {
+pub(super) fn router(console: Console, server: Server, token: &str) -> Router {
     let client = server.client().named("toolcast console");
     let client = console.principal.clone().into_iter().fold(client, Client::signed_in);
     let files = FILES.into_iter().fold(Router::new(), |router, (path, kind, text)| {
@@ -45,7 +45,7 @@ pub(super) fn router(console: Console, server: Server) -> Router {
         .route("/api/activity", get(activity))
         .route("/api/inquiries", get(inquiries))
         .route("/api/call", post(call))
-        .layer(middleware::from_fn(guard::guard))
+        .layer(middleware::from_fn_with_state(Arc::from(token), guard::guard))
         .with_state(Arc::new(App { console, server, client }))
 }
 

@@ -5,11 +5,11 @@ use std::sync::Once;
 
 use axum::extract::ConnectInfo;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName};
+use http::{HeaderMap, HeaderName, header};
 use ipnet::IpNet;
 
 use super::origin;
-use crate::call::rate::Peer;
+use crate::call::peer::Peer;
 
 pub(crate) const FORWARDED_FOR: &str = "x-forwarded-for";
 pub(crate) const LOOPBACK: [&str; 2] = ["127.0.0.0/8", "::1"];
@@ -17,10 +17,10 @@ pub(crate) const LOOPBACK: [&str; 2] = ["127.0.0.0/8", "::1"];
 pub(crate) struct Proxies {
     trusted: Vec<IpNet>,
     header: HeaderName,
-    /// Whether the site is public, so that a loopback caller is more likely a proxy than not.
+    /// Whether the site is public, so that a loopback caller may be a proxy for the whole world.
     public: bool,
     /// Each piece of advice is logged once.
-    advice: [Once; 4],
+    advice: [Once; 3],
 }
 
 impl Proxies {
@@ -36,7 +36,7 @@ impl Proxies {
         Ok(Self {
             trusted: trusted.iter().map(network).collect::<Result<_, _>>()?,
             header: header.parse().map_err(|_| format!("`{header}` is not a header's name"))?,
-            advice: [const { Once::new() }; 4],
+            advice: [const { Once::new() }; 3],
             public,
         })
     }
@@ -68,13 +68,10 @@ impl Proxies {
             Peer::BehindProxy
         } else if !direct.is_loopback() {
             Peer::Address(direct)
-        } else if looks_proxied(parts) {
+        } else if self.public || looks_proxied(parts) {
             self.advise(2, format_args!("A local proxy does not send `{}`, so all anonymous callers share one rate limit. Make it do so, or set `client_address_header`.", self.header));
             Peer::Unknown
         } else {
-            if self.public {
-                self.advise(3, format_args!("A loopback caller is exempt from rate limits. If it is a proxy, make it send `{}`.", self.header));
-            }
             Peer::Local
         }
     }
@@ -93,15 +90,39 @@ pub(super) fn hops<'a>(
     headers: &'a HeaderMap,
     name: &HeaderName,
 ) -> impl Iterator<Item = Option<IpAddr>> + use<'a> {
+    let is_standard = name == header::FORWARDED;
     let lines = headers.get_all(name).into_iter().rev();
-    lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(|hop| {
-        let hop = str::from_utf8(hop).ok()?.trim();
-        let address = hop.parse::<SocketAddr>().map(|socket| socket.ip());
-        address
-            .or_else(|_| hop.trim_matches(['[', ']']).parse())
-            .ok()
-            .map(|address| address.to_canonical())
+    lines.flat_map(move |line| rsplit(line.as_bytes(), b',', is_standard)).map(move |hop| {
+        let hop = if is_standard { forwarded_for(hop)? } else { hop };
+        address(str::from_utf8(hop).ok()?.trim())
     })
+}
+
+/// The `for` of one element of `Forwarded` (RFC 7239).
+fn forwarded_for(element: &[u8]) -> Option<&[u8]> {
+    // With an escape in it, there is no telling from the right where a quoted string begins.
+    let mut pairs = rsplit(element, b';', true).filter(|_| !element.contains(&b'\\'));
+    pairs.find_map(|pair| {
+        let (name, value) = pair.trim_ascii().split_at_checked("for=".len())?;
+        name.eq_ignore_ascii_case(b"for=").then_some(value)
+    })
+}
+
+/// Splits from the right. A proxy quotes what the client wrote, such as its host.
+fn rsplit(text: &[u8], separator: u8, has_quotes: bool) -> impl Iterator<Item = &[u8]> {
+    let mut is_quoted = false;
+    text.rsplit(move |byte| {
+        is_quoted ^= has_quotes && *byte == b'"';
+        *byte == separator && !is_quoted
+    })
+}
+
+/// An address that may be in quotes or brackets, and may have a port.
+fn address(hop: &str) -> Option<IpAddr> {
+    let hop = hop.trim_matches('"');
+    let without_port = || hop.rsplit_once(':').map(|(address, _)| address);
+    let parse = |text: &str| text.trim_matches(['[', ']']).parse::<IpAddr>().ok();
+    parse(hop).or_else(|| parse(without_port()?)).map(|address| address.to_canonical())
 }
 
 /// Without this, a local proxy that names no client would make the whole world a loopback caller.

@@ -1,15 +1,17 @@
-//! Reads a request's body within its limits of size and time.
+//! Reads a request's body within its limits of size, time and memory.
 
 use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
 use http::{HeaderMap, StatusCode, header};
 use http_body::Body;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
+use crate::call::memory::Grant;
+use crate::host;
 use crate::protocol::error::RpcError;
+use crate::shape::meter::Excess;
 use crate::tool::error::BoxError;
 
 pub(crate) trait RequestBody:
@@ -36,37 +38,47 @@ pub(super) async fn read(
     body: impl RequestBody,
     limit: usize,
     patience: Duration,
+    memory: &mut Grant,
 ) -> Result<Bytes, RpcError> {
     if body.size_hint().lower() > limit as u64 {
         return Err(RpcError::too_large(limit));
     }
-    let mut body = pin!(Limited::new(body, limit));
-    let whole = async {
-        // Most bodies are one chunk that came with the head, and need no copy and no second wait.
-        let (mut last, mut joined) = (Bytes::new(), Vec::new());
-        while !body.is_end_stream()
-            && let Some(frame) = body.frame().await
-        {
-            joined.extend_from_slice(&std::mem::replace(
-                &mut last,
-                frame?.into_data().unwrap_or_default(),
-            ));
+    let read = host::within(patience, pin!(read_whole(Limited::new(body, limit), memory))).await;
+    match read {
+        Some(Ok(kept)) => Ok(kept?),
+        Some(Err(error)) if error.is::<LengthLimitError>() => Err(RpcError::too_large(limit)),
+        Some(Err(_)) => Err(RpcError::transport(StatusCode::BAD_REQUEST, "The body broke off.")),
+        None => Err(RpcError::transport(StatusCode::REQUEST_TIMEOUT, "The body came too slowly.")),
+    }
+}
+
+async fn read_whole(
+    body: impl Body<Data = Bytes, Error = BoxError>,
+    memory: &mut Grant,
+) -> Result<Result<Bytes, Excess>, BoxError> {
+    let most = body.size_hint().upper().and_then(|most| most.try_into().ok()).unwrap_or(usize::MAX);
+    let mut body = pin!(body);
+    let mut joined = Ok(Vec::new());
+    while !body.is_end_stream()
+        && let Some(frame) = body.frame().await
+    {
+        let chunk = frame?.into_data().unwrap_or_default();
+        // Without memory the rest is still read, or the client would see a reset and not the refusal.
+        let Ok(so_far) = &mut joined else { continue };
+        // Most bodies are one chunk that came with the head, and need no copy.
+        if so_far.is_empty() && body.is_end_stream() {
+            return Ok(memory.receive(chunk.len()).map(|()| chunk));
         }
-        if !joined.is_empty() {
-            joined.extend_from_slice(&last);
-        }
-        Ok::<_, BoxError>(if joined.is_empty() { last } else { joined.into() })
-    };
-    let mut whole = pin!(whole);
-    let read = match whole.as_mut().now_or_never() {
-        Some(read) => Ok(read),
-        None => tokio::time::timeout(patience, whole).await,
-    };
-    read.map_err(|_| RpcError::transport(StatusCode::REQUEST_TIMEOUT, "The body came too slowly."))?
-        .map_err(|error| {
-            if error.is::<LengthLimitError>() {
-                return RpcError::too_large(limit);
+        let needed = so_far.len() + chunk.len();
+        if needed > so_far.capacity() {
+            let capacity = needed.saturating_mul(4).min(most).max(needed);
+            if let Err(excess) = memory.receive(capacity) {
+                joined = memory.receive(0).and(Err(excess));
+                continue;
             }
-            RpcError::transport(StatusCode::BAD_REQUEST, "The body broke off.")
-        })
+            so_far.reserve_exact(capacity - so_far.len());
+        }
+        so_far.extend_from_slice(&chunk);
+    }
+    Ok(joined.map(Bytes::from))
 }

@@ -10,8 +10,9 @@ use futures_util::{StreamExt, stream};
 use http::{HeaderMap, HeaderName, Method, header};
 use tokio::sync::mpsc;
 
-use super::respond::{self, Refusal};
+use super::respond::{self, EarlyReply};
 use super::{Admitted, Endpoint, RequestBody, Response, body, list_items};
+use crate::host::Instant;
 use crate::protocol::{self, Carrier, Exchange, progress_notification};
 use crate::tool::caller::Surface;
 use crate::tool::progress::{self, Report};
@@ -23,28 +24,31 @@ impl Endpoint {
         &self,
         request: Admitted,
         body: impl RequestBody,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Response, EarlyReply> {
         let Admitted { method, peer, mut visit } = request;
         if method != Method::POST {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
         body::require_json(&visit.headers)?;
-        let message =
-            body::read(body, self.protocol.settings.max_message_bytes, self.read_timeout).await?;
-        if let Err(error) = self.identify(&mut visit).await {
-            return Ok(self.reply(self.protocol.refuse(&message, error), Surface::Remote));
+        let mut memory = self.protocol.engine.memory.grant_to(peer);
+        let limit = self.protocol.settings.max_message_bytes;
+        let message = body::read(body, limit, self.timeouts.read, &mut memory).await?;
+        let arrived = Instant::now();
+        if let Err(refusal) = self.identify(&mut visit, arrived).await {
+            return Ok(self.reply(self.protocol.refuse(&message, peer, refusal), Surface::Remote));
         }
         let surface = visit.surface;
         let streams = self.protocol.engine.reports_progress && accepts_stream(&visit.headers);
-        let mut exchange = Exchange { visit, peer, carrier: Carrier::Http, reports: None };
+        let mut exchange =
+            Exchange { visit, peer, carrier: Carrier::Http, arrived, memory, reports: None };
         if !streams {
-            return Ok(self.reply(self.protocol.handle(&message, exchange).await, surface));
+            return Ok(self.reply(self.protocol.handle(message, exchange).await, surface));
         }
         let (reports, mut received) = progress::channel();
         exchange.reports = Some(reports);
         let protocol = Arc::clone(&self.protocol);
         let mut handling: BoxFuture<'static, _> =
-            Box::pin(async move { protocol.handle(&message, exchange).await });
+            Box::pin(async move { protocol.handle(message, exchange).await });
         // Refusals come before any progress, and so keep their own status.
         tokio::select! {
             biased;
@@ -58,7 +62,9 @@ impl Endpoint {
 
     fn reply(&self, reply: protocol::Response, surface: Surface) -> Response {
         let mut response = respond::json(reply.status, reply.body);
-        self.explain(&mut response, reply.refusal.as_ref(), surface);
+        if let Some(refusal) = &reply.refusal {
+            self.explain(&mut response, refusal, surface);
+        }
         response
     }
 }

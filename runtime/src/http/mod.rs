@@ -3,6 +3,7 @@
 pub(crate) mod address;
 mod body;
 mod card;
+mod connection;
 pub(crate) mod discovery;
 pub(crate) mod form;
 mod mcp;
@@ -22,7 +23,6 @@ pub(crate) mod signature;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Body;
 use futures_util::FutureExt;
@@ -34,21 +34,21 @@ use self::address::Proxies;
 pub(crate) use self::body::RequestBody;
 pub(crate) use self::card::Documents;
 use self::origin::{Cors, Origins};
-use self::respond::Refusal;
+use self::respond::EarlyReply;
 use self::route::{Route, Routes};
-use crate::call::rate::Peer;
+use crate::call::peer::Peer;
+use crate::call::refusal::Refusal;
+use crate::call::run::too_long;
+use crate::host::{self, Instant};
 use crate::protocol::Protocol;
 use crate::tool::caller::{Principal, Surface, Visit};
-use crate::tool::error::{Detail, ToolError};
+use crate::tool::error::ToolError;
 
 type Response = http::Response<Body>;
 
 pub(crate) type Authenticate = Box<
     dyn Fn(HeaderMap) -> BoxFuture<'static, Result<Option<Principal>, ToolError>> + Send + Sync,
 >;
-
-/// How long a client has for its headers, and again for its body.
-pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The page script sends `page` under this name.
 static SURFACE: HeaderName = HeaderName::from_static("toolcast-surface");
@@ -59,7 +59,7 @@ pub(crate) struct Endpoint {
     pub origins: Origins,
     pub proxies: Proxies,
     pub documents: Documents,
-    pub read_timeout: Duration,
+    pub timeouts: serve::Timeouts,
     pub authenticate: Option<Authenticate>,
     #[cfg(feature = "oauth")]
     pub oauth: Option<oauth::ResourceServer>,
@@ -99,7 +99,7 @@ impl Endpoint {
         &self,
         parts: Parts,
         socket: Option<SocketAddr>,
-    ) -> Result<(Admitted, Option<Box<Uri>>, Cors), Refusal> {
+    ) -> Result<(Admitted, Option<Box<Uri>>, Cors), EarlyReply> {
         let (route, internal) =
             self.routes.find(parts.uri.path()).ok_or_else(respond::not_found)?;
         let relayed: Option<Peer> = std::cfg_select! {
@@ -132,11 +132,20 @@ impl Endpoint {
     }
 
     /// Finds out who is calling: by a bearer token, else by the host's middleware, else by its hook.
-    async fn identify(&self, visit: &mut Visit) -> Result<(), ToolError> {
+    async fn identify(&self, visit: &mut Visit, arrived: Instant) -> Result<(), Refusal> {
+        let has_oauth = std::cfg_select! { feature = "oauth" => self.oauth.is_some(), _ => false };
+        if !has_oauth && self.authenticate.is_none() {
+            return Ok(());
+        }
+        let deadline = arrived + self.protocol.engine.deadline;
+        let found = host::before(deadline, Box::pin(self.find_principal(visit))).await;
+        found.unwrap_or_else(|| Err(too_long(false).into()))
+    }
+
+    async fn find_principal(&self, visit: &mut Visit) -> Result<(), Refusal> {
         #[cfg(feature = "oauth")]
         if let Some(oauth) = &self.oauth {
-            visit.principal =
-                Box::pin(oauth.principal(&visit.headers)).await?.or(visit.principal.take());
+            visit.principal = oauth.principal(&visit.headers).await?.or(visit.principal.take());
         }
         if let (None, Some(authenticate)) = (&visit.principal, &self.authenticate) {
             let hook = AssertUnwindSafe(async { authenticate(visit.headers.clone()).await })
@@ -148,16 +157,13 @@ impl Endpoint {
     }
 
     /// Says in the status and headers why the call path refused.
-    #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self))]
-    fn explain(&self, response: &mut Response, refusal: Option<&ToolError>, surface: Surface) {
-        match refusal.map(|error| (error.code(), error.detail())) {
-            Some((_, Detail::RetryAfter(wait))) => respond::retry_after(response, wait),
-            // An agent in the page has the visitor's session, and cannot start an OAuth sign-in.
-            #[cfg(feature = "oauth")]
-            Some((code, detail)) if surface == Surface::Remote => {
-                self.oauth.iter().for_each(|oauth| oauth.challenge(response, code, detail));
-            }
-            _ => _ = surface,
+    #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self, unused_variables))]
+    fn explain(&self, response: &mut Response, refusal: &Refusal, surface: Surface) {
+        respond::retry_after(response, Some(refusal.remedy));
+        // An agent in the page has the visitor's session, and cannot start an OAuth sign-in.
+        #[cfg(feature = "oauth")]
+        if let Some(oauth) = self.oauth.as_ref().filter(|_| surface == Surface::Remote) {
+            oauth.challenge(response, refusal);
         }
         if response.status() == StatusCode::UNAUTHORIZED {
             // HTTP requires a challenge with this status.
@@ -171,4 +177,11 @@ impl Endpoint {
 fn list_items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
     let lines = headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
     lines.flat_map(|line| line.split(',')).map(str::trim)
+}
+
+/// reqwest fails on a machine without CA certificates, even if no request is to use TLS.
+#[cfg(any(feature = "oauth", feature = "relay"))]
+fn client_builder(uses_tls: bool) -> reqwest::ClientBuilder {
+    let builder = reqwest::Client::builder();
+    if uses_tls { builder } else { builder.tls_certs_only([]) }
 }

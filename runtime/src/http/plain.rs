@@ -6,18 +6,26 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::respond::{self, JSON, Refusal, Tagged};
+use super::respond::{self, EarlyReply, JSON, Tagged};
 use super::{Admitted, Endpoint, RequestBody, Response, body};
-use crate::call::{Call, Reply, Stop};
-use crate::json::{self, Json};
+use crate::call::Call;
+use crate::call::ending::{Reply, Stop};
+use crate::call::memory::Grant;
+use crate::call::peer::Payer;
+use crate::call::refusal::Refusal;
+use crate::call::rounds::Answers;
+use crate::host::Instant;
+use crate::json::{self, Json, Tape};
 use crate::protocol::content;
 use crate::protocol::error::status_of;
 use crate::protocol::version::Version;
 use crate::shape::Holds;
+use crate::shape::meter::Excess;
 use crate::tool::caller::{Caller, Surface};
 use crate::tool::catalog::Entry;
 use crate::tool::definition::Role;
 use crate::tool::error::ToolError;
+use crate::tool::progress::Progress;
 use crate::tool::returns::Output;
 
 impl Endpoint {
@@ -26,46 +34,72 @@ impl Endpoint {
         request: Admitted,
         uri: Box<Uri>,
         body: impl RequestBody,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Response, EarlyReply> {
         let Admitted { method, peer, mut visit } = request;
-        let (settings, engine) = (&self.protocol.settings, &self.protocol.engine);
+        let engine = &self.protocol.engine;
+        let mut memory = engine.memory.grant_to(peer);
         let posted = match method {
             Method::POST => {
                 body::require_json(&visit.headers)?;
-                Some(body::read(body, settings.max_message_bytes, self.read_timeout).await?)
+                let limit = self.protocol.settings.max_message_bytes;
+                Some(body::read(body, limit, self.timeouts.read, &mut memory).await?)
             }
             Method::GET | Method::HEAD => None,
             _ => return Ok(respond::method_not_allowed("GET, POST, OPTIONS")),
         };
-        self.identify(&mut visit).await.map_err(|error| self.failure(&error, Surface::Remote))?;
+        let arrived = Instant::now();
+        // What never becomes a call has a limit of its own.
+        let turn_away = |payer, refusal, surface| {
+            Box::new(
+                self.failure(&engine.limits.take_other(payer).err().unwrap_or(refusal), surface),
+            )
+        };
+        let identified = self.identify(&mut visit, arrived).await;
+        identified.map_err(|refusal| turn_away(Payer::at(peer), refusal, Surface::Remote))?;
         let caller = Caller::new(*visit, &engine.provided);
-        let fail = |error| Box::new(self.failure(&error, caller.surface()));
+        let payer = Payer::of(peer, caller.principal());
+        let refuse = |refusal| turn_away(payer, refusal, caller.surface());
         let name = uri.path().rsplit('/').next().unwrap_or_default();
-        let entry =
-            engine.find(Role::Tool, name, &caller).map_err(ToolError::not_found).map_err(fail)?;
+        let found = engine.find(Role::Tool, name, &caller);
+        let entry = found.map_err(|why| refuse(ToolError::not_found(why).into()))?;
         let textual = posted.is_none();
         // A link can make a GET, and logs keep its query.
         if textual && (!entry.spec.hints.read_only || entry.input.declared.holds.any(Holds::SECRET))
         {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
-        let query = || query_as_json(entry, uri.query().unwrap_or_default()).map(Into::into);
-        let not_text = || fail(ToolError::invalid_input("The query is not percent-encoded UTF-8."));
-        let sent = posted.or_else(query).ok_or_else(not_text)?;
-        let sent = json::parse(if sent.is_empty() { b"{}" } else { &sent }, settings.max_depth);
-        let sent = sent.map_err(|error| fail(ToolError::invalid_input(error.to_string())))?;
-        let arguments = if sent.root().is_null() { Json::EMPTY_OBJECT } else { sent.root() };
-        let value = match engine
-            .call(Call { textual, ..Call::new(entry, arguments, caller.clone(), peer) })
-            .await
-        {
+        let begun = {
+            let query = || query_as_json(entry, uri.query().unwrap_or_default()).map(Into::into);
+            let not_text = || {
+                refuse(ToolError::invalid_input("The query is not percent-encoded UTF-8.").into())
+            };
+            let sent = posted.or_else(query).ok_or_else(not_text)?;
+            let sent = self.parse_arguments(&sent, payer, &mut memory).map_err(refuse)?;
+            let call = Call {
+                entry,
+                arguments: if sent.root().is_null() { Json::EMPTY_OBJECT } else { sent.root() },
+                textual,
+                caller: caller.clone(),
+                peer,
+                arrived,
+                memory: &memory,
+                progress: Progress::default(),
+                answers: Answers::default(),
+            };
+            engine.begin(call).await
+        };
+        if begun.was_turned_away() {
+            let _refused_already = engine.limits.take_other(payer);
+        }
+        let value = match begun.end(memory).await {
             Ok(Reply::Confirm(json) | Reply::Result(Output::Json(json))) => json,
             Ok(Reply::Result(Output::Text(text))) => json!({ "result": text }).to_string().into(),
             Ok(Reply::Result(Output::Content(blocks))) => {
                 let blocks = blocks.into_iter().map(|block| content::block(block, Version::MODERN));
                 json!({ "content": blocks.collect::<Value>() }).to_string().into()
             }
-            Err(Stop::Failed(error) | Stop::Lacks(_, error)) => return Err(fail(error)),
+            Err(Stop::Failed(refusal)) => return Ok(self.failure(&refusal, caller.surface())),
+            Err(Stop::Lacks(_, error)) => return Ok(self.failure(&error.into(), caller.surface())),
             _ => unreachable!("a tool returns nothing else, and this caller cannot be asked"),
         };
         Ok(match entry.spec.cache_seconds.filter(|_| textual) {
@@ -74,11 +108,30 @@ impl Endpoint {
         })
     }
 
-    fn failure(&self, error: &ToolError, surface: Surface) -> Response {
+    fn parse_arguments<'a>(
+        &self,
+        sent: &'a [u8],
+        payer: Option<Payer<'_>>,
+        memory: &mut Grant,
+    ) -> Result<Tape<'a>, Refusal> {
+        self.protocol.engine.limits.admit_message(payer, sent.len())?;
+        memory.parse(sent).map_err(|excess| match excess {
+            Excess::Busy => Refusal::busy(),
+            _ => ToolError::invalid_input("There are too many values to hold in memory.").into(),
+        })?;
+        let parsed = json::parse(
+            if sent.is_empty() { b"{}" } else { sent },
+            self.protocol.settings.max_depth,
+        );
+        parsed.map_err(|error| ToolError::invalid_input(error.to_string()).into())
+    }
+
+    fn failure(&self, refusal: &Refusal, surface: Surface) -> Response {
+        let error = &refusal.error;
         let body =
             json!({ "error": { "code": error.code().as_str(), "message": error.message() } });
         let mut response = unstored(status_of(error.code()), body.to_string().into());
-        self.explain(&mut response, Some(error), surface);
+        self.explain(&mut response, refusal, surface);
         response
     }
 }

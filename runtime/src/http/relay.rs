@@ -1,7 +1,8 @@
 //! The edge that owns the public path: it rate-limits, signs and forwards.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -9,20 +10,24 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode, header};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
 use tower_service::Service;
 
 use super::address::{FORWARDED_FOR, LOOPBACK, Proxies};
-use super::origin::{self, Site};
-use super::respond::{self, Refusal};
+use super::origin::{self, Cors, Site};
+use super::respond::{self, EarlyReply};
 use super::route::Routes;
+use super::serve::{Timeouts, serve};
 use super::signature::{Guard, Transport};
-use super::{RequestBody, Response, body, list_items};
-use crate::call::rate::{Limiter, Payer, Peer};
+use super::{RequestBody, Response, body, client_builder, list_items};
+use crate::call::limiter::Limiter;
+use crate::call::memory::Memory;
+use crate::call::peer::{Payer, Peer};
+use crate::host;
 use crate::protocol::error::RpcError;
 use crate::server::BuildError;
 use crate::tool::definition::RateLimit;
-use crate::tool::error::{BoxError, Detail};
+use crate::tool::error::BoxError;
 
 /// The client chooses the `Host`, so one address gets only this many hosts' worth of calls.
 const HOSTS_PER_ADDRESS: u32 = 4;
@@ -42,6 +47,9 @@ struct Inner {
     max_body_bytes: usize,
     timeout: Duration,
     client: reqwest::Client,
+    memory: Memory,
+    /// The origins that the app has let send cookies, so that the relay's own refusals can too.
+    trusted_origins: Mutex<HashSet<HeaderValue>>,
 }
 
 /// The settings of a [`Relay`].
@@ -80,7 +88,9 @@ impl Relay {
     ) {
         let relay = Arc::clone(&self.0);
         let respond = move |request, peer| Arc::clone(&relay).respond(request, Some(peer));
-        super::serve::serve(listener, super::READ_TIMEOUT, respond, shutdown).await;
+        let mut open = serve(listener, Timeouts::default(), respond, shutdown).await;
+        // The relay cannot tell a write from a read, so it waits for the app as long as it ever does.
+        host::within(self.0.timeout, open.closed()).await;
     }
 }
 
@@ -105,7 +115,7 @@ impl RelayBuilder {
         Self { max_body_bytes, ..self }
     }
 
-    /// How long the app has for its whole reply. Default: 55 s.
+    /// How long the app may be silent, before its reply or within it. Default: 55 s.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
@@ -113,10 +123,15 @@ impl RelayBuilder {
     /// Checks the settings.
     pub fn build(self) -> Result<Relay, BuildError> {
         let limit = self.rate_limit;
-        let client =
-            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
+        let upstream = Site::parse("the upstream", &self.upstream)?;
+        let client = client_builder(upstream.origin.starts_with("https:"))
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy()
+            .read_timeout(self.timeout)
+            // Before the app does, which would fail a request that is just setting out.
+            .pool_idle_timeout(Duration::from_mins(1));
         Ok(Relay(Arc::new(Inner {
-            upstream: Site::parse("the upstream", &self.upstream)?,
+            upstream,
             routes: Routes {
                 endpoint: Routes::endpoint(&self.path)?,
                 well_known: true,
@@ -124,12 +139,11 @@ impl RelayBuilder {
                 internal: false,
             },
             guard: self.transport.guard()?,
-            proxies: Proxies::new(&self.trusted_proxies, FORWARDED_FOR, false)?,
-            per_host: Limiter::new(limit),
-            per_address: Limiter::new(RateLimit::new(
-                limit.calls().saturating_mul(HOSTS_PER_ADDRESS),
-                limit.period(),
-            )),
+            proxies: Proxies::new(&self.trusted_proxies, FORWARDED_FOR, true)?,
+            per_host: Limiter::new(limit, Limiter::CROWD),
+            per_address: Limiter::new(limit.times(HOSTS_PER_ADDRESS), Limiter::CROWD),
+            memory: Memory::new(self.max_body_bytes),
+            trusted_origins: Mutex::default(),
             max_body_bytes: self.max_body_bytes,
             timeout: self.timeout,
             client: client.build().map_err(|error| error.to_string())?,
@@ -162,16 +176,48 @@ impl Inner {
         socket: Option<std::net::SocketAddr>,
     ) -> Response {
         let (parts, body) = request.into_parts();
-        let peer = match self.proxies.peer(socket, &parts) {
-            // At the edge nobody is exempt.
-            Peer::Local => Peer::Address(std::net::Ipv4Addr::LOCALHOST.into()),
-            peer => peer,
+        let peer = self.proxies.peer(socket, &parts);
+        let origin = parts.headers.get(header::ORIGIN).cloned();
+        let mut response = match self.forward(parts, body, peer).await {
+            Ok(response) => {
+                self.learn_cors(&response);
+                response
+            }
+            Err(refusal) => self.cors(origin).apply(*refusal),
         };
-        let mut response = self.forward(parts, body, peer).await.unwrap_or_else(|refusal| *refusal);
         let headers = response.headers_mut();
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         headers.insert(&self.guard.header, HeaderValue::from_static(Transport::MARKER));
         response
+    }
+
+    fn learn_cors(&self, response: &Response) {
+        const MOST_ORIGINS: usize = 256;
+        let headers = response.headers();
+        if headers.contains_key(header::ACCESS_CONTROL_ALLOW_CREDENTIALS)
+            && let Some(origin) = headers.get(header::ACCESS_CONTROL_ALLOW_ORIGIN)
+            && let mut known = self.trusted_origins()
+            && known.len() < MOST_ORIGINS
+            && !known.contains(origin)
+        {
+            // A copy, since the value shares the whole buffer that it was read into.
+            known.extend(HeaderValue::from_bytes(origin.as_bytes()));
+        }
+    }
+
+    /// The relay's own refusals tell nothing of the app, so any page may read them.
+    fn cors(&self, origin: Option<HeaderValue>) -> Cors {
+        match origin {
+            Some(origin) if self.trusted_origins().contains(&origin) => {
+                Cors::WithCredentials(origin)
+            }
+            Some(origin) => Cors::WithoutCredentials(origin),
+            None => Cors::Unneeded,
+        }
+    }
+
+    fn trusted_origins(&self) -> MutexGuard<'_, HashSet<HeaderValue>> {
+        self.trusted_origins.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn forward(
@@ -179,7 +225,7 @@ impl Inner {
         parts: Parts,
         body: impl RequestBody,
         peer: Peer,
-    ) -> Result<Response, Refusal> {
+    ) -> Result<Response, EarlyReply> {
         // Only known routes, so that the signature opens nothing else on the app.
         self.routes.find(parts.uri.path()).ok_or_else(|| Box::new(respond::not_found()))?;
         let unset = || {
@@ -190,7 +236,8 @@ impl Inner {
         };
         let signature = self.guard.signature.clone().ok_or_else(unset)?;
         self.limit(peer, &parts)?;
-        let body = body::read(body, self.max_body_bytes, super::READ_TIMEOUT).await?;
+        let mut memory = self.memory.grant_to(peer);
+        let body = body::read(body, self.max_body_bytes, Timeouts::READ, &mut memory).await?;
 
         let target = parts.uri.path_and_query().map_or("", |target| target.as_str());
         let under_endpoint = target.strip_prefix(&self.routes.endpoint);
@@ -223,13 +270,8 @@ impl Inner {
         headers.extend(host.map(|host| (HeaderName::from_static(origin::FORWARDED_HOST), host)));
         headers.insert(&self.guard.header, signature);
 
-        let request = self
-            .client
-            .request(parts.method, url)
-            .headers(headers)
-            .body(body)
-            .timeout(self.timeout);
-        let failed = |status, message| Refusal::from(RpcError::transport(status, message));
+        let request = self.client.request(parts.method, url).headers(headers).body(body);
+        let failed = |status, message| EarlyReply::from(RpcError::transport(status, message));
         match request.send().await {
             // A redirect would send the client past the relay, or name an internal address.
             Ok(reply)
@@ -257,20 +299,15 @@ impl Inner {
         }
     }
 
-    fn limit(&self, peer: Peer, parts: &Parts) -> Result<(), Refusal> {
-        let Some(payer) = Payer::of(peer) else { return Ok(()) };
+    fn limit(&self, peer: Peer, parts: &Parts) -> Result<(), EarlyReply> {
+        let Some(payer) = Payer::at(peer) else { return Ok(()) };
         let host = origin::host(parts)
             .map(|host| origin::without_port(host).trim_end_matches('.').to_ascii_lowercase());
-        self.per_address.take(payer, ()).and_then(|()| self.per_host.take(payer, host)).map_err(
-            |error| {
-                let detail = error.detail();
-                let mut refusal = Refusal::from(RpcError::from(error));
-                if let Detail::RetryAfter(wait) = detail {
-                    respond::retry_after(&mut refusal, wait);
-                }
-                refusal
-            },
-        )
+        // A page can read a refusal only if its preflight has passed, so those count apart.
+        let is_preflight = parts.method == Method::OPTIONS;
+        let taken = self.per_address.take(payer, is_preflight);
+        let taken = taken.and_then(|()| self.per_host.take(payer, (host, is_preflight)));
+        taken.map_err(|refusal| RpcError::from(refusal).into())
     }
 }
 

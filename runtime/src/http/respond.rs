@@ -1,7 +1,6 @@
 //! The replies that several routes share.
 
 use std::hash::{DefaultHasher, Hasher};
-use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
@@ -9,14 +8,15 @@ use http::header::{self, HeaderValue};
 use http::{HeaderMap, StatusCode};
 
 use super::{Response, list_items};
-use crate::protocol::error::RpcError;
+use crate::call::refusal::Remedy;
+use crate::protocol::{self, error::RpcError};
 
 pub(super) const JSON: &str = "application/json";
 
 /// A reply that ends a request early, mostly a refusal. It is boxed to keep results small.
-pub(super) type Refusal = Box<Response>;
+pub(super) type EarlyReply = Box<Response>;
 
-impl From<RpcError> for Refusal {
+impl From<RpcError> for EarlyReply {
     fn from(refusal: RpcError) -> Self {
         Box::new(error(refusal))
     }
@@ -39,8 +39,14 @@ pub(super) fn json(status: StatusCode, body: Vec<u8>) -> Response {
 }
 
 pub(super) fn error(error: RpcError) -> Response {
-    let response = error.into_response(None);
-    json(response.status, response.body)
+    reply(error.into_response(None))
+}
+
+/// A reply of the protocol's.
+pub(super) fn reply(reply: protocol::Response) -> Response {
+    let mut response = json(reply.status, reply.body);
+    retry_after(&mut response, reply.refusal.map(|refusal| refusal.remedy));
+    response
 }
 
 pub(super) fn not_found() -> Response {
@@ -53,8 +59,10 @@ pub(super) fn method_not_allowed(allow: &'static str) -> Response {
     with(error(refusal), [(header::ALLOW, allow)])
 }
 
-pub(super) fn retry_after(response: &mut Response, wait: Duration) {
-    response.headers_mut().insert(header::RETRY_AFTER, wait.as_secs().max(1).into());
+pub(super) fn retry_after(response: &mut Response, remedy: Option<Remedy>) {
+    if let Some(Remedy::Wait(seconds)) = remedy {
+        response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+    }
 }
 
 pub(super) fn with<const N: usize>(

@@ -9,8 +9,9 @@ use subtle::ConstantTimeEq;
 
 use super::address::{FORWARDED_FOR, hops};
 use super::route::Route;
-use crate::call::rate::Peer;
+use crate::call::peer::Peer;
 use crate::protocol::error::RpcError;
+use crate::seal::refuse_weak;
 
 /// What a [`Relay`](crate::Relay) and the app behind it share. Give both the same one.
 #[derive(Clone)]
@@ -29,7 +30,7 @@ impl Transport {
         Self::new(&std::env::var("MCP_TRANSPORT_SECRET").unwrap_or_default())
     }
 
-    /// Uses this secret.
+    /// Uses this secret. A short or repetitive one fails `build()`.
     pub fn new(secret: &str) -> Self {
         let secret = (!secret.is_empty()).then(|| secret.to_owned());
         Self { secret, name: "site".into(), development: false }
@@ -52,6 +53,10 @@ impl Transport {
         let header = format!("x-{name}-mcp-transport").parse();
         let header = header
             .map_err(|_| format!("the transport's name `{name}` cannot be part of a header"))?;
+        secret
+            .iter()
+            .try_for_each(|secret| refuse_weak(secret))
+            .map_err(|why| format!("the relay's secret {why}"))?;
         let signature = secret.as_ref().map(|secret| {
             let mac =
                 Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("HMAC takes any key");

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use serde::{Serialize, Serializer};
 
-pub(crate) use parse::{ParseError, parse};
+pub(crate) use parse::{ParseError, most_nodes, parse};
 pub(crate) use salvage::IdScanner;
 
 /// One value. The contents of an array or object follow it, a key before each member.
@@ -140,6 +140,11 @@ impl<'a> Json<'a> {
     pub(crate) const EMPTY_OBJECT: Json<'static> =
         Json(&[Node::Object(Extent { len: 0, nodes: 0 })]);
 
+    /// The view of a node that is not a container.
+    pub(crate) fn scalar(node: &'a Node<'a>) -> Self {
+        Self(std::slice::from_ref(node))
+    }
+
     #[inline]
     pub(crate) fn node(self) -> &'a Node<'a> {
         &self.0[0]
@@ -150,9 +155,19 @@ impl<'a> Json<'a> {
         self.0.len()
     }
 
+    /// How many items or members the value has.
+    pub(crate) fn len(self) -> usize {
+        if let Node::Array(extent) | Node::Object(extent) = self.node() { extent.len } else { 0 }
+    }
+
     /// How many bytes the strings within the value take.
     pub(crate) fn text_len(self) -> usize {
         self.0.iter().map(|node| if let Node::Text(text) = node { text.len() } else { 0 }).sum()
+    }
+
+    /// Each node of the value, at any depth.
+    pub(crate) fn nodes(self) -> impl Iterator<Item = &'a Node<'a>> {
+        self.0.iter()
     }
 
     /// Whether the value is null, or has one at any depth.

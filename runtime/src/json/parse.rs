@@ -31,6 +31,23 @@ pub(crate) fn parse(bytes: &[u8], max_depth: usize) -> Result<Tape<'_>, ParseErr
     })
 }
 
+/// About the most nodes that a text can make, and exactly so if it is long.
+pub(crate) fn most_nodes(text: &[u8]) -> usize {
+    if text.len() < 512 {
+        return 40;
+    }
+    // Each value but the first follows one of these. Counting in bytes lets the compiler vectorise.
+    #[expect(clippy::needless_bitwise_bool, reason = "a branch would stop that")]
+    let in_chunk = |chunk: &[u8]| {
+        chunk
+            .iter()
+            .map(|byte| u8::from(matches!(byte, b',' | b':') | (byte | 0x20 == b'{')))
+            .sum::<u8>()
+    };
+    let marks: usize = text.chunks(128).map(|chunk| usize::from(in_chunk(chunk))).sum();
+    1 + marks.min(text.len() / 2)
+}
+
 pub(super) fn transcribe(value: &serde_json::Value) -> Tape<'static> {
     let mut tape = Tape::default();
     let writer = Writer { tape: &mut tape, depth_left: usize::MAX };
@@ -42,8 +59,7 @@ fn parse_text(text: &str, max_depth: usize) -> Result<Tape<'_>, ParseError> {
     // RFC 8259 lets a parser ignore a byte order mark, which files saved on Windows often have.
     let mut source = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
     source.disable_recursion_limit();
-    let mut tape =
-        Tape(Vec::with_capacity(if text.len() < 512 { 40 } else { text.len().min(1 << 16) / 8 }));
+    let mut tape = Tape(Vec::with_capacity(most_nodes(text.as_bytes())));
     let parsed = Writer { tape: &mut tape, depth_left: max_depth }.deserialize(&mut source);
     match parsed.and_then(|()| source.end()) {
         Ok(()) => Ok(tape),

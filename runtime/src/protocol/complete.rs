@@ -1,11 +1,13 @@
 //! `completion/complete`: an enum's variants, or what an argument's own function suggests.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::envelope::{object, string};
 use super::error::RpcError;
 use super::{Protocol, Request, Response};
-use crate::call::{Call, access};
+use crate::call::access;
 use crate::json::Json;
 use crate::tool::catalog::Entry;
 use crate::tool::completion::Completion;
@@ -23,33 +25,29 @@ pub(super) fn is_offered(entry: &Entry) -> bool {
 impl Protocol {
     pub(super) async fn complete(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let entry = self.referenced(object(request.params, "ref")?, request)?;
-        access::admit(&entry.spec.access, &request.caller)?;
+        access::admit(&entry.spec.access, &request.sender.caller)?;
         let argument = object(request.params, "argument")?;
         let (name, typed) = (string(argument, "name")?, string(argument, "value")?);
         let field = entry.argument(name);
         let field =
             field.ok_or_else(|| RpcError::invalid_params("There is no argument of that name."))?;
         let completer = entry.spec.completers.iter().find(|(key, _)| *key == field.key);
-        let mut values: Vec<String> = match completer {
-            Some((_, completer)) => {
-                let filled = object(object(request.params, "context")?, "arguments")?.members();
-                let arguments =
-                    filled.filter_map(|(key, value)| Some((key.into(), value.as_str()?.into())));
-                let caller = request.caller.clone();
-                let completion =
-                    Completion { typed: typed.into(), arguments: arguments.collect(), caller };
-                let call =
-                    Call::new(entry, Json::EMPTY_OBJECT, request.caller.clone(), request.peer);
-                match self.engine.complete(call, *completer, completion).await? {
-                    Output::Json(values) => serde_json::from_slice(&values).unwrap_or_default(),
-                    _ => unreachable!("nothing else compiles as completions"),
-                }
+        let mut values: Vec<String> = if let Some((_, completer)) = completer {
+            let filled = object(object(request.params, "context")?, "arguments")?.members();
+            let arguments =
+                filled.filter_map(|(key, value)| Some((key.into(), value.as_str()?.into())));
+            let caller = request.sender.caller.clone();
+            let completion =
+                Completion { typed: typed.into(), arguments: arguments.collect(), caller };
+            let call = request.call(entry, Json::EMPTY_OBJECT)?;
+            match self.engine.complete(call, *completer, completion).await? {
+                Output::Json(values) => serde_json::from_slice(&values).unwrap_or_default(),
+                _ => unreachable!("nothing else compiles as completions"),
             }
-            None => {
-                let typed = typed.to_lowercase();
-                let names = field.choices.iter();
-                names.filter(|name| name.to_lowercase().starts_with(&typed)).cloned().collect()
-            }
+        } else {
+            let typed = typed.to_lowercase();
+            let names = field.choices.iter();
+            names.filter(|name| name.to_lowercase().starts_with(&typed)).cloned().collect()
         };
         let total = values.len();
         values.truncate(MAX_VALUES);
@@ -57,11 +55,18 @@ impl Protocol {
         Ok(request.reply.object(&json!({ "completion": completion })))
     }
 
-    fn referenced(&self, reference: Json<'_>, request: &Request<'_>) -> Result<&Entry, RpcError> {
+    fn referenced(
+        &self,
+        reference: Json<'_>,
+        request: &Request<'_>,
+    ) -> Result<&Arc<Entry>, RpcError> {
         match string(reference, "type")? {
             "ref/prompt" => {
-                let found =
-                    self.engine.find(Role::Prompt, string(reference, "name")?, &request.caller);
+                let found = self.engine.find(
+                    Role::Prompt,
+                    string(reference, "name")?,
+                    &request.sender.caller,
+                );
                 return found.map_err(RpcError::invalid_params);
             }
             "ref/resource" => {}

@@ -2,9 +2,11 @@
 //! does not repeat, and the requests that can still be cancelled.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use futures_util::future::{AbortHandle, abortable};
+use futures_util::future::{Either, select};
+use tokio::sync::SetOnce;
 
 use super::version::Version;
 use crate::json::Json;
@@ -15,7 +17,7 @@ pub(crate) struct Connection(Mutex<Memory>);
 #[derive(Default)]
 struct Memory {
     handshake: Option<(Version, Option<String>)>,
-    running: HashMap<Vec<u8>, AbortHandle>,
+    running: HashMap<Vec<u8>, Arc<SetOnce<()>>>,
 }
 
 impl Connection {
@@ -32,21 +34,40 @@ impl Connection {
         self.memory().handshake = Some((version, client_name));
     }
 
-    pub(super) async fn until_cancelled<F: Future>(
-        &self,
-        id: Json<'_>,
-        answer: F,
-    ) -> Option<F::Output> {
-        let ((answer, handle), id) = (abortable(answer), id.canonical());
-        self.memory().running.insert(id.clone(), handle);
-        let answer = answer.await.ok();
-        self.memory().running.remove(&id);
-        answer
+    /// Lets the request with this id be cancelled for as long as the result lives.
+    pub(super) fn track(&self, id: Json<'_>) -> Tracked<'_> {
+        let tracked = Tracked { connection: self, id: id.canonical(), cancelled: Arc::default() };
+        self.memory().running.insert(tracked.id.clone(), Arc::clone(&tracked.cancelled));
+        tracked
     }
 
     pub(super) fn cancel(&self, id: Option<Json<'_>>) {
-        if let Some(handle) = id.and_then(|id| self.memory().running.remove(&id.canonical())) {
-            handle.abort();
+        if let Some(cancelled) = id.and_then(|id| self.memory().running.remove(&id.canonical())) {
+            let _already_set = cancelled.set(());
         }
+    }
+}
+
+pub(super) struct Tracked<'a> {
+    connection: &'a Connection,
+    id: Vec<u8>,
+    cancelled: Arc<SetOnce<()>>,
+}
+
+/// The work's output, unless its request is tracked and gets cancelled.
+pub(super) async fn unless_cancelled<F: Future>(
+    tracked: Option<&Tracked<'_>>,
+    work: Pin<&mut F>,
+) -> Option<F::Output> {
+    let Some(tracked) = tracked else { return Some(work.await) };
+    match select(work, pin!(tracked.cancelled.wait())).await {
+        Either::Left((output, _)) => Some(output),
+        Either::Right(_) => None,
+    }
+}
+
+impl Drop for Tracked<'_> {
+    fn drop(&mut self) {
+        self.connection.memory().running.remove(&self.id);
     }
 }

@@ -6,10 +6,12 @@ use serde_json::{Map, Value, json};
 
 use super::Response;
 use super::version::Version;
+use crate::call::refusal::{Refusal, Remedy};
 use crate::json::{Json, ParseError, Tape};
 use crate::shape::fault::Quoted;
+use crate::shape::meter::Excess;
 use crate::tool::ask::Capability;
-use crate::tool::error::{Detail, ErrorCode, ToolError};
+use crate::tool::error::ErrorCode;
 
 const INVALID_REQUEST: i32 = -32600;
 const INVALID_PARAMS: i32 = -32602;
@@ -25,7 +27,7 @@ struct Inner {
     #[serde(skip)]
     status: StatusCode,
     #[serde(skip)]
-    refusal: Option<ToolError>,
+    refusal: Option<Refusal>,
 }
 
 impl RpcError {
@@ -136,20 +138,33 @@ impl From<ParseError> for RpcError {
     }
 }
 
+impl From<Excess> for RpcError {
+    fn from(excess: Excess) -> Self {
+        match excess {
+            Excess::Busy => Refusal::busy().into(),
+            _ => Self::transport(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "The message has too many values to hold in memory.",
+            ),
+        }
+    }
+}
+
 /// For a failure that has no result to travel in. The protocol wants codes of our own outside its
 /// reserved range, so those that it lacks are the matching HTTP statuses.
-impl From<ToolError> for RpcError {
-    fn from(error: ToolError) -> Self {
+impl From<Refusal> for RpcError {
+    fn from(refusal: Refusal) -> Self {
+        let error = &refusal.error;
         let code = match error.code() {
             ErrorCode::InvalidInput | ErrorCode::NotFound => INVALID_PARAMS,
             ErrorCode::Internal => -32603,
             other => status_of(other).as_u16().into(),
         };
-        let limited = matches!(error.detail(), Detail::RetryAfter(_));
+        let limited = matches!(refusal.remedy, Remedy::Wait(_));
         let status = if limited { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::OK };
         let mut rpc = Self::new(status, code, error.to_string())
             .with_data(json!({ "code": error.code().as_str() }));
-        rpc.0.refusal = Some(error);
+        rpc.0.refusal = Some(refusal);
         rpc
     }
 }

@@ -44,7 +44,7 @@ impl Listings {
             tools: has("tool") || catalog.entries.is_empty(),
             prompts: has("prompt"),
             resources: has("resource"),
-            completions: catalog.entries.iter().any(complete::is_offered),
+            completions: catalog.entries.iter().any(|entry| complete::is_offered(entry)),
         };
         let Serves { tools, prompts, resources, completions } = serves;
         let claimed = [
@@ -70,7 +70,7 @@ impl Listings {
                 "websiteUrl": info.website_url,
             }))
             .into(),
-            entries: catalog.entries.iter().map(render).collect(),
+            entries: catalog.entries.iter().map(|entry| render(entry)).collect(),
         }
     }
 }
@@ -159,7 +159,8 @@ impl Protocol {
         Ok(request.reply.cached(cache).write(size, |out| {
             put(out, list);
             out.extend_from_slice(b":[");
-            for (_, json) in entries.filter(|(entry, _)| self.engine.lists(entry, &request.caller))
+            for (_, json) in
+                entries.filter(|(entry, _)| self.engine.lists(entry, &request.sender.caller))
             {
                 out.extend_from_slice(json);
                 out.push(b',');
@@ -180,7 +181,7 @@ impl Protocol {
     pub(super) fn initialize(&self, request: &Request<'_>) -> Response {
         let version =
             Version::negotiate(request.params.get("protocolVersion").and_then(Json::as_str));
-        if let Carrier::Stream(connection) = request.carrier {
+        if let Carrier::Stream(connection) = request.sender.carrier {
             connection.shake_hands(version, request.params.get("clientInfo").and_then(client_name));
         }
         let mut result = self.listings.greeting.clone();

@@ -8,26 +8,33 @@ pub(crate) mod error;
 mod invoke;
 pub(crate) mod listing;
 mod mirrors;
+mod outcome;
 mod pretty;
 mod reply;
 pub(crate) mod version;
 
+use std::pin::pin;
+
+use bytes::Bytes;
 use http::StatusCode;
 use tokio::sync::mpsc;
 
-use self::connection::Connection;
+use self::connection::{Connection, unless_cancelled};
 use self::envelope::Envelope;
 use self::error::{RpcError, status_of};
-pub(crate) use self::invoke::progress_notification;
 use self::listing::Listings;
 use self::mirrors::Mirrors;
+use self::outcome::Awaited;
+pub(crate) use self::outcome::progress_notification;
 use self::reply::Replier;
 use self::version::Version;
 use crate::call::Engine;
-use crate::call::rate::Peer;
+use crate::call::memory::Grant;
+use crate::call::peer::{Payer, Peer};
+use crate::call::refusal::Refusal;
+use crate::host::Instant;
 use crate::json::{self, IdScanner, Json};
 use crate::tool::caller::{Caller, Visit};
-use crate::tool::error::ToolError;
 use crate::tool::info::ServerInfo;
 use crate::tool::progress::Report;
 
@@ -51,6 +58,8 @@ pub(crate) struct Exchange<'a> {
     pub visit: Box<Visit>,
     pub peer: Peer,
     pub carrier: Carrier<'a>,
+    pub arrived: Instant,
+    pub memory: Grant,
     /// Where progress reports go, if the surface can deliver them.
     pub reports: Option<mpsc::Sender<Report>>,
 }
@@ -70,23 +79,38 @@ pub(crate) struct Response {
     /// One line of JSON, or nothing where no reply is due.
     pub body: Vec<u8>,
     /// Why the call path refused, for a surface that also says so in headers, and for tests.
-    pub refusal: Option<ToolError>,
+    pub refusal: Option<Refusal>,
 }
 
 impl Response {
     const SILENT: Self = Self { status: StatusCode::ACCEPTED, body: Vec::new(), refusal: None };
 }
 
-/// A well-formed request.
-struct Request<'a> {
-    params: Json<'a>,
-    meta: Json<'a>,
-    version: Version,
+/// Who sent a message, and how it came.
+struct Sender<'a> {
     caller: Caller,
     peer: Peer,
     carrier: Carrier<'a>,
+    arrived: Instant,
+    memory: &'a Grant,
     reports: Option<mpsc::Sender<Report>>,
+}
+
+/// A well-formed request.
+struct Request<'a> {
+    sender: &'a Sender<'a>,
+    id: Json<'a>,
+    params: Json<'a>,
+    meta: Json<'a>,
+    version: Version,
     reply: Replier<'a>,
+}
+
+/// A request once its message is needed no more.
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
+enum Step {
+    Answered(Response),
+    Calling(Awaited),
 }
 
 impl Protocol {
@@ -96,90 +120,154 @@ impl Protocol {
         Self { engine, info, settings, listings, mirrors }
     }
 
-    pub async fn handle(&self, message: &[u8], exchange: Exchange<'_>) -> Response {
-        let tape = match json::parse(message, self.settings.max_depth) {
+    pub async fn handle(&self, message: Bytes, exchange: Exchange<'_>) -> Response {
+        let Exchange { mut visit, peer, carrier, arrived, mut memory, reports } = exchange;
+        let payer = Payer::of(peer, visit.principal.as_ref());
+        let tape = match self.parse(&message, payer, &mut memory) {
             Ok(tape) => tape,
-            Err(error) => return RpcError::from(error).answering(IdScanner::scan(message)),
+            Err(error) => return error.answering(IdScanner::scan(&message)),
         };
-        let (message, carrier) = (tape.root(), exchange.carrier);
-        let accepted = Envelope::read(message)
-            .and_then(|envelope| Ok((envelope, self.accept(&envelope, exchange)?)));
-        let (Envelope { id, method, params, .. }, request) = match accepted {
-            Ok(accepted) => accepted,
-            // Only HTTP has a way to refuse a notification.
-            Err(_) if Envelope::is_notification(message) && !matches!(carrier, Carrier::Http) => {
-                return Response::SILENT;
-            }
-            Err(error) => return error.into_response(Envelope::id_of(message)),
+        let tracked = match (carrier, Envelope::id_of(tape.root())) {
+            (Carrier::Stream(connection), Some(id)) => Some(connection.track(id)),
+            _ => None,
         };
-        let answered = match (id, carrier) {
-            (None, Carrier::Stream(connection)) if method == "notifications/cancelled" => {
-                connection.cancel(params.get("requestId"));
-                Ok(Response::SILENT)
-            }
-            (None, _) => Ok(Response::SILENT),
-            (Some(id), Carrier::Stream(connection)) => {
-                let answer = Box::pin(self.answer(method, &request));
-                connection.until_cancelled(id, answer).await.unwrap_or(Ok(Response::SILENT))
-            }
-            (Some(_), _) => self.answer(method, &request).await,
+        visit.client_name = client_name(tape.root(), carrier);
+        let step = {
+            let caller = Caller::new(*visit, &self.engine.provided);
+            let sender = Sender { caller, peer, carrier, arrived, memory: &memory, reports };
+            unless_cancelled(tracked.as_ref(), pin!(self.begin(tape.root(), &sender))).await
         };
-        answered.unwrap_or_else(|error| error.into_response(id))
+        // A function may run for long, and its arguments are built.
+        drop(tape);
+        drop(message);
+        let response = match step {
+            Some(Step::Answered(response)) => Some(response),
+            Some(Step::Calling(call)) => {
+                unless_cancelled(tracked.as_ref(), pin!(self.finish(call, memory))).await
+            }
+            None => None,
+        };
+        response.unwrap_or(Response::SILENT)
     }
 
     /// The reply to a message whose credentials could not be checked, or did not hold.
-    pub fn refuse(&self, message: &[u8], error: ToolError) -> Response {
-        let status = status_of(error.code());
-        RpcError::from(error).with_status(status).answering(IdScanner::scan(message))
+    pub fn refuse(&self, message: &[u8], peer: Peer, refusal: Refusal) -> Response {
+        let refusal = self.engine.limits.take_other(Payer::at(peer)).err().unwrap_or(refusal);
+        let status = status_of(refusal.error.code());
+        RpcError::from(refusal).with_status(status).answering(IdScanner::scan(message))
     }
 
-    /// Checks what every message must get right, and works out its version and its caller.
+    fn parse<'a>(
+        &self,
+        message: &'a [u8],
+        payer: Option<Payer<'_>>,
+        memory: &mut Grant,
+    ) -> Result<json::Tape<'a>, RpcError> {
+        let limits = &self.engine.limits;
+        limits.admit_message(payer, message.len())?;
+        let parsed = memory.parse(message).map_err(RpcError::from);
+        let parsed = parsed.and_then(|()| Ok(json::parse(message, self.settings.max_depth)?));
+        parsed.map_err(|error| limits.take_other(payer).map_or_else(RpcError::from, |()| error))
+    }
+
+    /// Does all that needs the message.
+    async fn begin(&self, message: Json<'_>, sender: &Sender<'_>) -> Step {
+        let refuse =
+            |error: RpcError| Step::Answered(error.into_response(Envelope::id_of(message)));
+        let step = match self.accept(message, sender) {
+            Ok(Some((method, request))) => {
+                self.answer(method, &request).await.unwrap_or_else(refuse)
+            }
+            Ok(None) => Step::Answered(Response::SILENT),
+            // Only HTTP has a way to refuse a notification.
+            Err(_)
+                if Envelope::is_notification(message)
+                    && !matches!(sender.carrier, Carrier::Http) =>
+            {
+                Step::Answered(Response::SILENT)
+            }
+            Err(error) => refuse(error),
+        };
+        if matches!(&step, Step::Calling(call) if !call.begun.was_turned_away()) {
+            return step;
+        }
+        let payer = Payer::of(sender.peer, sender.caller.principal());
+        match (self.engine.limits.take_other(payer), &step) {
+            (Err(refusal), Step::Answered(_)) => refuse(refusal.into()),
+            _ => step,
+        }
+    }
+
+    /// Checks what every message must get right. A notification is then done with.
     fn accept<'a>(
         &'a self,
-        envelope: &Envelope<'a>,
-        exchange: Exchange<'a>,
-    ) -> Result<Request<'a>, RpcError> {
-        let Exchange { mut visit, peer, carrier, reports } = exchange;
-        let (assumed, known_name) = match carrier {
-            Carrier::Stream(connection) => connection.handshake(),
-            _ => (Version::UNSTATED, None),
+        message: Json<'a>,
+        sender: &'a Sender<'a>,
+    ) -> Result<Option<(&'a str, Request<'a>)>, RpcError> {
+        let envelope = Envelope::read(message)?;
+        let Envelope { id, method, params, meta } = envelope;
+        let version = match sender.carrier {
+            Carrier::Http => {
+                let headers = sender.caller.headers();
+                let version = Version::of(&envelope, Some(headers), Version::UNSTATED)?;
+                mirrors::check_envelope(
+                    &envelope,
+                    headers,
+                    self.requires_mirrors(version) && id.is_some(),
+                )?;
+                version
+            }
+            Carrier::Stream(connection) => Version::of(&envelope, None, connection.handshake().0)?,
+            Carrier::InProcess => Version::of(&envelope, None, Version::UNSTATED)?,
         };
-        let headers = matches!(carrier, Carrier::Http).then_some(&visit.headers);
-        let version = Version::of(envelope, headers, assumed)?;
-        if let Some(headers) = headers {
-            let required = self.requires_mirrors(version) && envelope.id.is_some();
-            mirrors::check_envelope(envelope, headers, required)?;
-        }
-        let client = envelope.meta.get("io.modelcontextprotocol/clientInfo");
-        visit.client_name = client.and_then(envelope::client_name).or(known_name);
-        let Envelope { id, params, meta, .. } = *envelope;
-        let caller = Caller::new(*visit, &self.engine.provided);
-        let reply = Replier::new(id.unwrap_or(Json::NULL), version, &self.listings.server_meta);
-        Ok(Request { params, meta, version, caller, peer, carrier, reports, reply })
+        let Some(id) = id else {
+            if let (Carrier::Stream(connection), "notifications/cancelled") =
+                (sender.carrier, method)
+            {
+                connection.cancel(params.get("requestId"));
+            }
+            return Ok(None);
+        };
+        let reply = Replier::new(id, version, &self.listings.server_meta);
+        Ok(Some((method, Request { sender, id, params, meta, version, reply })))
     }
 
     fn requires_mirrors(&self, version: Version) -> bool {
         self.settings.strict_headers && version.is_modern()
     }
 
-    async fn answer(&self, method: &str, request: &Request<'_>) -> Result<Response, RpcError> {
-        let (serves, legacy) = (&self.listings.serves, !request.version.is_modern());
-        match method {
-            "tools/call" if serves.tools => self.call_tool(request).await,
-            "tools/list" if serves.tools => self.list("tools", request),
-            "server/discover" => Ok(self.discover(request)),
-            "initialize" if legacy => Ok(self.initialize(request)),
-            "ping" if legacy => Ok(request.reply.members(b"")),
-            "prompts/list" if serves.prompts => self.list("prompts", request),
-            "resources/list" if serves.resources => self.list("resources", request),
-            "resources/templates/list" if serves.resources => {
-                self.list("resourceTemplates", request)
-            }
+    async fn answer(&self, method: &str, request: &Request<'_>) -> Result<Step, RpcError> {
+        let serves = &self.listings.serves;
+        let legacy = !request.version.is_modern();
+        let response = match method {
+            "tools/call" if serves.tools => return self.call_tool(request).await,
             // Boxed, so that their size is not a cost of every tool call.
-            "prompts/get" if serves.prompts => Box::pin(self.get_prompt(request)).await,
-            "resources/read" if serves.resources => Box::pin(self.read_resource(request)).await,
-            "completion/complete" if serves.completions => Box::pin(self.complete(request)).await,
-            _ => Err(RpcError::method_not_found(method, request.version)),
-        }
+            "prompts/get" if serves.prompts => return Box::pin(self.get_prompt(request)).await,
+            "resources/read" if serves.resources => {
+                return Box::pin(self.read_resource(request)).await;
+            }
+            "completion/complete" if serves.completions => Box::pin(self.complete(request)).await?,
+            "tools/list" if serves.tools => self.list("tools", request)?,
+            "prompts/list" if serves.prompts => self.list("prompts", request)?,
+            "resources/list" if serves.resources => self.list("resources", request)?,
+            "resources/templates/list" if serves.resources => {
+                self.list("resourceTemplates", request)?
+            }
+            "server/discover" => self.discover(request),
+            "initialize" if legacy => self.initialize(request),
+            "ping" if legacy => request.reply.members(b""),
+            _ => return Err(RpcError::method_not_found(method, request.version)),
+        };
+        Ok(Step::Answered(response))
     }
+}
+
+/// What the client calls itself: in this message, or else in its handshake.
+fn client_name(message: Json<'_>, carrier: Carrier<'_>) -> Option<String> {
+    let meta = message.get("params").and_then(|params| params.get("_meta"));
+    let client = meta.and_then(|meta| meta.get("io.modelcontextprotocol/clientInfo"));
+    client.and_then(envelope::client_name).or_else(|| match carrier {
+        Carrier::Stream(connection) => connection.handshake().1,
+        _ => None,
+    })
 }

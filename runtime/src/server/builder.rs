@@ -11,14 +11,17 @@ use http::HeaderMap;
 use super::Server;
 use crate::call::Engine;
 use crate::call::confirm::Confirmations;
+use crate::call::hooks::{Hook, Hooks};
+use crate::call::memory::Memory;
 use crate::call::rate::Limits;
-use crate::call::report::{CallRecord, Hook, Reporter};
-use crate::call::run::Runner;
+use crate::call::record::CallRecord;
+use crate::call::slots::Slots;
 use crate::call::store::{ConfirmationStore, MemoryStore, RateStore};
 use crate::http::address::{FORWARDED_FOR, LOOPBACK, Proxies};
 use crate::http::origin::{Origins, is_loopback};
 use crate::http::route::Routes;
-use crate::http::{Authenticate, Documents, Endpoint, READ_TIMEOUT};
+use crate::http::serve::Timeouts;
+use crate::http::{Authenticate, Documents, Endpoint};
 use crate::protocol::{Protocol, Settings};
 use crate::seal::Sealer;
 use crate::tool::caller::Principal;
@@ -54,6 +57,7 @@ pub struct ServerBuilder {
     secret: Option<String>,
     deadline: Duration,
     read_timeout: Duration,
+    idle_timeout: Option<Duration>,
     max_calls_in_flight: u32,
     rate_limit: Option<RateLimit>,
     rate_store: Option<Arc<dyn RateStore>>,
@@ -84,7 +88,7 @@ impl ServerBuilder {
             registry: Registry::default(),
             state: Vec::new(),
             protocol: Settings {
-                max_message_bytes: 1 << 20,
+                max_message_bytes: 4 << 20,
                 max_depth: 64,
                 strict_headers: false,
                 pretty_text: true,
@@ -101,7 +105,8 @@ impl ServerBuilder {
             budget: None,
             secret: None,
             deadline: Duration::from_secs(50),
-            read_timeout: READ_TIMEOUT,
+            read_timeout: Timeouts::READ,
+            idle_timeout: None,
             max_calls_in_flight: 1024,
             rate_limit: Some(RateLimit::per_minute(60)),
             rate_store: None,
@@ -202,7 +207,7 @@ impl ServerBuilder {
         Self { budget: Some(characters), ..self }
     }
 
-    /// The largest request body, or line on stdio. Default: 1 MiB.
+    /// The largest request body, or line on stdio. Default: 4 MiB.
     pub fn max_body_bytes(mut self, bytes: usize) -> Self {
         self.protocol.max_message_bytes = bytes;
         self
@@ -299,17 +304,24 @@ impl ServerBuilder {
         Self { client_address_header: name.into(), ..self }
     }
 
-    /// How long a call may take. Default: 50 s.
+    /// How long a call may take, with `authenticate` and the stores. Default: 50 s.
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline, ..self }
     }
 
-    /// How long a client has for its headers and for its body, and may stay idle. Default: 30 s.
+    /// How long a client has for its headers and again for its body. Default: 30 s.
     pub fn read_timeout(self, read_timeout: Duration) -> Self {
         Self { read_timeout, ..self }
     }
 
-    /// How many functions may run at once. Further calls get 429. Default: 1,024.
+    /// How long a connection is kept between requests. Keep it above your load balancer's.
+    /// Default: 75 s, or the read timeout if that is longer.
+    pub fn idle_timeout(self, idle_timeout: Duration) -> Self {
+        Self { idle_timeout: Some(idle_timeout), ..self }
+    }
+
+    /// How many functions may run at once, of which each caller gets a share. Further calls get 429.
+    /// Default: 1,024.
     pub fn max_calls_in_flight(self, max_calls_in_flight: u32) -> Self {
         Self { max_calls_in_flight, ..self }
     }
@@ -350,7 +362,9 @@ impl ServerBuilder {
             crate::http::oauth::ResourceServer::new(oauth, origins.base.as_ref(), &routes, &catalog)
         });
         let public = origins.base.as_ref().is_some_and(|site| !is_loopback(&site.host));
-        let reporter = (!self.hooks.is_empty()).then(|| Reporter::start(self.hooks));
+        let hooks = (!self.hooks.is_empty()).then(|| Hooks::start(self.hooks).map(Arc::new));
+        // A longer deadline could overflow an `Instant`.
+        let deadline = self.deadline.min(Duration::from_hours(24 * 365));
         let reports_progress = catalog.needs().any(|(_, need)| matches!(need, Need::Progress));
         let engine = Engine {
             provided: Arc::new(provided),
@@ -358,10 +372,12 @@ impl ServerBuilder {
             ignored_keys: self.ignored_keys,
             list_protected: self.list_protected,
             reports_progress,
-            limits: Limits::new(self.rate_limit, &catalog, self.rate_store),
+            limits: Limits::new(self.rate_limit, &catalog, self.rate_store, deadline),
+            deadline,
             confirmations: self.confirmations,
-            runner: Runner::new(self.deadline, self.max_calls_in_flight),
-            reporter: reporter
+            slots: Arc::new(Slots::new(self.max_calls_in_flight as usize)),
+            memory: Memory::new(self.protocol.max_message_bytes),
+            hooks: hooks
                 .transpose()
                 .map_err(|error| format!("no thread for on_tool_call: {error}"))?,
             catalog,
@@ -372,7 +388,10 @@ impl ServerBuilder {
             origins,
             proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header, public)?,
             documents: Documents::default(),
-            read_timeout: self.read_timeout,
+            timeouts: Timeouts {
+                read: self.read_timeout,
+                idle: self.idle_timeout.unwrap_or(Timeouts::IDLE.max(self.read_timeout)),
+            },
             authenticate: self.authenticate,
             #[cfg(feature = "oauth")]
             oauth: oauth.transpose()?,

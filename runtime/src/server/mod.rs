@@ -6,6 +6,7 @@ use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 use std::{fmt, io};
 
 use axum::Router;
@@ -15,19 +16,22 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::{Request, Response};
-use tokio::io::BufReader;
 use tokio::net::{TcpListener, ToSocketAddrs};
 use tower_service::Service;
 
 pub use self::builder::{BuildError, ServerBuilder};
+use crate::host::signal::shutdown_signal;
 use crate::http::Endpoint;
 use crate::http::discovery::{AgentAccess, LinkLayer};
 use crate::http::script::PageScript;
-use crate::http::serve::{serve, shutdown_signal};
+use crate::http::serve::serve;
 use crate::stdio;
 use crate::testing::Client;
 use crate::tool::error::BoxError;
 use crate::tool::info::ServerInfo;
+
+/// How long open requests get at shutdown. Writes are waited for beyond that.
+const GRACE: Duration = Duration::from_secs(10);
 
 /// One registry with its endpoint, card and page script. Clones are cheap and share everything.
 ///
@@ -79,28 +83,34 @@ impl Server {
         app: Option<Router>,
         shutdown: BoxFuture<'a, ()>,
     ) -> BoxFuture<'a, ()> {
-        let (endpoint, patience) = (Arc::clone(&self.0), self.0.read_timeout);
+        let endpoint = Arc::clone(&self.0);
+        let timeouts = endpoint.timeouts;
         Box::pin(async move {
-            if let Some(app) = app.map(|app| app.with_state(())) {
+            let mut open = if let Some(app) = app.map(|app| app.with_state(())) {
                 let respond = move |mut request: Request<_>, peer: SocketAddr| {
                     request.extensions_mut().insert(ConnectInfo(peer));
                     Router::call(&mut app.clone(), request).map(|Ok(response)| response)
                 };
-                serve(listener, patience, respond, shutdown).await;
+                serve(listener, timeouts, respond, shutdown).await
             } else {
                 let respond =
                     move |request, peer| Arc::clone(&endpoint).respond(request, Some(peer));
-                serve(listener, patience, respond, shutdown).await;
-            }
+                serve(listener, timeouts, respond, shutdown).await
+            };
+            self.0.protocol.engine.wind_down(GRACE, open.closed()).await;
+            open.cut().await;
             self.drain().await;
         })
     }
 
-    /// Serves one client over stdin and stdout, until stdin closes. Log to stderr only.
+    /// Serves one client over stdin and stdout, until stdin closes or until Ctrl-C or SIGTERM.
+    /// Then it waits for calls that write.
+    ///
+    /// On Unix it keeps the two for itself: from then on, what the process prints goes to stderr,
+    /// and stdin is empty, also for child processes.
     pub fn serve_stdio(&self) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        let (protocol, input) =
-            (Arc::clone(&self.0.protocol), BufReader::with_capacity(1 << 16, tokio::io::stdin()));
-        async move { stdio::serve(&protocol, input, tokio::io::stdout()).await }.boxed()
+        let protocol = Arc::clone(&self.0.protocol);
+        async move { stdio::serve(&protocol).await }.boxed()
     }
 
     /// The server's routes, to merge into an axum app. It has no fallback.
@@ -109,10 +119,10 @@ impl Server {
         patterns.iter().fold(Router::new(), |router, path| router.route_service(path, self.clone()))
     }
 
-    /// Waits until no call is running. A write outlives its connection, so await this after your
-    /// own server has shut down.
+    /// Waits until no call is running and every record is reported. A write outlives its
+    /// connection, so await this after your own server has shut down.
     pub async fn drain(&self) {
-        self.0.protocol.engine.runner.drain().await;
+        self.0.protocol.engine.drain().await;
     }
 
     /// A client that calls this server without a socket, through the same call path.
@@ -144,7 +154,7 @@ impl Server {
 
     /// How many records the hooks of [`ServerBuilder::on_tool_call`] were too slow to take.
     pub fn dropped_records(&self) -> u64 {
-        self.0.protocol.engine.reporter.as_ref().map_or(0, crate::call::report::Reporter::dropped)
+        self.0.protocol.engine.hooks.as_ref().map_or(0, |hooks| hooks.dropped())
     }
 
     /// A local server has no URL of its own, so its links are relative.

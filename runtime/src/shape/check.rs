@@ -41,8 +41,7 @@ pub fn passes<T: Subject<U, How>, U: ?Sized, How, E: Display>(
     value?.subject().map_or(Ok(()), test).map_err(|why| Refusal::Said(why.to_string()))
 }
 
-/// serde takes the first untagged variant that it can build, and knows nothing of rules or unknown
-/// keys. Without this test it could build an earlier variant from a value that breaks its rules.
+/// Whether serde builds the untagged variant that is `meant`.
 pub fn read_as<T: DeserializeOwned>(json: Json<'_>, meant: fn(&T) -> bool) -> Result<(), Refusal> {
     if meant(&read(json)?) {
         return Ok(());

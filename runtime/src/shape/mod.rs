@@ -13,7 +13,7 @@ mod field;
 pub(crate) mod form;
 pub(crate) mod input;
 pub(crate) mod keys;
-mod meter;
+pub(crate) mod meter;
 pub(crate) mod mistake;
 mod rules;
 pub(crate) mod schema;
@@ -72,6 +72,10 @@ pub struct Shape {
     pub(crate) checks: [Option<Check>; 4],
     pub(crate) holds: Holds,
     pub(crate) named: Option<&'static Named>,
+    /// About how many bytes a value takes, without the items, text or links within it.
+    pub(crate) size: usize,
+    /// Whether serde itself refuses an unknown key.
+    pub(crate) denies_unknown: bool,
 }
 
 /// What null means for a key that may be left out.
@@ -154,6 +158,8 @@ pub struct Variant {
     pub aliases: &'static [&'static str],
     pub doc: &'static str,
     pub shape: &'static Shape,
+    /// For an untagged variant: whether serde builds this one from a value, and not an earlier one.
+    pub is_built: Option<Check>,
 }
 
 /// A derived type, which a link inside it can point back to.
@@ -298,6 +304,16 @@ impl Shape {
             checks: [None; 4],
             holds: Holds::NOTHING,
             named: None,
+            size: match kind {
+                Kind::Null | Kind::Bool | Kind::Choice(_) => 1,
+                Kind::Integer(Integer { capacity: (least, most), .. }) => {
+                    (most.abs_diff(least).ilog2() as usize + 1).div_ceil(8)
+                }
+                Kind::Float(_) | Kind::Link { .. } | Kind::Union { .. } => 8,
+                Kind::Text(_) | Kind::List { .. } | Kind::Map { .. } => 24 + meter::ALLOCATION,
+                _ => meter::VALUE,
+            },
+            denies_unknown: false,
         }
     }
 
@@ -331,19 +347,35 @@ impl Shape {
 
     /// An object of these fields. [`keys::Keys`] checks that their keys do not collide.
     pub const fn object(fields: &'static [&'static Field]) -> Self {
-        let (mut flat, mut holds, mut rest) = (true, Holds::NOTHING, fields);
+        let mut flat = true;
+        let mut holds = Holds::NOTHING;
+        let mut size = 0;
+        let mut rest = fields;
         while let [field, others @ ..] = rest {
             flat &= !field.flatten && !matches!(field.shape.kind, Kind::Context);
             holds = holds.and(field.shape.holds);
+            size += field.shape.size;
+            // A key that is filled in takes two nodes that the message did not have.
+            if let Presence::Default(_) | Presence::Nullable = field.presence {
+                size += 2 * size_of::<crate::json::Node<'_>>();
+            }
             rest = others;
         }
-        Self::of(Kind::Object { fields, flat }).holding(holds)
+        Self { size, ..Self::of(Kind::Object { fields, flat }).holding(holds) }
+    }
+
+    #[must_use]
+    pub const fn denying_unknown(self) -> Self {
+        Self { denies_unknown: true, ..self }
     }
 
     pub const fn union(select: Select, variants: &'static [Variant]) -> Self {
         let (mut shape, mut rest) = (Self::of(Kind::Union { select, variants }), variants);
         while let [variant, others @ ..] = rest {
             shape = shape.around(variant.shape);
+            if variant.shape.size > shape.size {
+                shape.size = variant.shape.size;
+            }
             rest = others;
         }
         shape

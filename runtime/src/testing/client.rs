@@ -7,7 +7,8 @@ use http::{HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::call::rate::Peer;
+use crate::call::peer::Peer;
+use crate::host::Instant;
 use crate::protocol::version::{CAPABILITIES_KEY, VERSION_KEY, Version};
 use crate::protocol::{Carrier, Exchange, Protocol};
 use crate::tool::caller::{Principal, Surface, Visit};
@@ -154,12 +155,14 @@ impl Client {
             visit: Box::new(self.visit.clone()),
             peer: Peer::Local,
             carrier: Carrier::InProcess,
+            arrived: Instant::now(),
+            memory: self.protocol.engine.memory.grant(),
             reports: None,
         };
-        let response = Box::pin(self.protocol.handle(&message, exchange)).await;
+        let response = Box::pin(self.protocol.handle(message.into(), exchange)).await;
         (
             serde_json::from_slice(&response.body).expect("every request is answered in JSON"),
-            response.refusal,
+            response.refusal.map(|refusal| refusal.error),
         )
     }
 }

@@ -47,7 +47,10 @@ fn with_aliases(entry: &Entry) -> Result<Value, BoxError> {
 
 fn compare(tools: Registry, path: &Path) -> Result<(), String> {
     let catalog = Catalog::new(tools, None)?;
-    let current = catalog.with_role(Role::Tool).map(with_aliases).collect::<Result<Vec<_>, _>>();
+    let current = catalog
+        .with_role(Role::Tool)
+        .map(|entry| with_aliases(entry))
+        .collect::<Result<Vec<_>, _>>();
     let current = current.map_err(|error| error.to_string())?;
     if env::var_os(UPDATE).is_some_and(|value| value == "1") {
         let text = format!("{:#}\n", json!({ "format": FORMAT, "tools": current }));

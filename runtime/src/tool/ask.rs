@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::error::ToolError;
 use crate::json;
 use crate::shape::form::Form;
-use crate::shape::validate::{Options, validate};
+use crate::shape::validate::{Invalid, Options, validate};
 
 /// Something that a client can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,6 +171,9 @@ fn filled<T: Form>(content: &Value) -> Result<T, String> {
     let text = if content.is_null() { "{}".into() } else { content.to_string() };
     let sent = json::parse(text.as_bytes(), 8).map_err(|error| error.to_string())?;
     let valid = validate(&T::SHAPE, sent.root(), Options::default());
-    let valid = valid.map_err(|faults| faults.report("answer again"))?;
+    let valid = valid.map_err(|invalid| match invalid {
+        Invalid::Faults(faults) => faults.report("answer again"),
+        Invalid::Busy => String::new(),
+    })?;
     T::deserialize(valid.root()).map_err(|error| error.to_string())
 }

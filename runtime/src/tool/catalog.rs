@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -18,7 +19,7 @@ pub(crate) const CEILING: usize = 100_000;
 const PAGE_BUDGET: usize = 1450;
 
 pub(crate) struct Catalog {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Arc<Entry>>,
     tools: HashMap<&'static str, usize>,
 }
 
@@ -49,23 +50,25 @@ impl Catalog {
             if !names.insert((entry.noun(), address)) {
                 return Err(format!("the {} `{address}` was added twice", entry.noun()));
             }
-            entries.push(entry);
+            entries.push(Arc::new(entry));
         }
         let tools = entries.iter().filter(|entry| entry.spec.role == Role::Tool);
         let tools = tools.map(|entry| (entry.spec.name, entry.index)).collect();
         Ok(Self { entries, tools })
     }
 
-    pub fn tool(&self, name: &str) -> Option<&Entry> {
+    pub fn tool(&self, name: &str) -> Option<&Arc<Entry>> {
         self.tools.get(name).map(|index| &self.entries[*index])
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Entry> {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Arc<Entry>> {
         self.entries.iter().filter(move |entry| entry.spec.role == role)
     }
 
     pub fn needs(&self) -> impl Iterator<Item = (&Entry, &Need)> {
-        self.entries.iter().flat_map(|entry| entry.spec.needs.iter().map(move |need| (entry, need)))
+        self.entries
+            .iter()
+            .flat_map(|entry| entry.spec.needs.iter().map(move |need| (&**entry, need)))
     }
 }
 

@@ -33,7 +33,7 @@ impl Provided {
 
 /// One call, as its parameters see it.
 pub struct Context<'a> {
-    pub(crate) entry: &'a Entry,
+    pub(crate) entry: &'a Arc<Entry>,
     /// Valid and normalised.
     pub(crate) arguments: Json<'a>,
     pub(crate) caller: Caller,
@@ -45,7 +45,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(
-        entry: &'a Entry,
+        entry: &'a Arc<Entry>,
         arguments: Json<'a>,
         caller: Caller,
         progress: Progress,

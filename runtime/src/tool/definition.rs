@@ -132,6 +132,10 @@ impl RateLimit {
         Self::new(calls, Duration::from_mins(1))
     }
 
+    pub(crate) fn times(self, factor: u32) -> Self {
+        Self::new(self.calls().saturating_mul(factor), self.period)
+    }
+
     /// The calls allowed in one period.
     pub const fn calls(self) -> u32 {
         self.calls.get()

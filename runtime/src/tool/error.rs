@@ -2,7 +2,6 @@
 
 use std::error::Error;
 use std::fmt;
-use std::time::Duration;
 
 /// Any error, as stores and hooks return it.
 pub type BoxError = Box<dyn Error + Send + Sync>;
@@ -75,19 +74,6 @@ struct Failure {
     cause: Option<BoxError>,
     /// The declared argument at fault.
     argument: Option<String>,
-    detail: Detail,
-}
-
-/// What the call path knows of its own refusals, beyond the message.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) enum Detail {
-    #[default]
-    None,
-    RetryAfter(Duration),
-    /// The scopes that would have let the call through.
-    Scopes(#[cfg_attr(not(feature = "oauth"), expect(dead_code))] &'static [&'static str]),
-    #[cfg(feature = "oauth")]
-    BadToken,
 }
 
 macro_rules! constructors {
@@ -103,7 +89,7 @@ impl ToolError {
     /// An error with this code. Say in the message what the model should do next.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Failure { code, message, cause: None, argument: None, detail: Detail::None }))
+        Self(Box::new(Failure { code, message, cause: None, argument: None }))
     }
 
     constructors! {
@@ -150,21 +136,12 @@ impl ToolError {
         &self.0.message
     }
 
-    pub(crate) fn with_detail(mut self, detail: Detail) -> Self {
-        self.0.detail = detail;
-        self
-    }
-
     pub(crate) fn argument(&self) -> Option<&str> {
         self.0.argument.as_deref()
     }
 
     pub(crate) fn message_mut(&mut self) -> &mut String {
         &mut self.0.message
-    }
-
-    pub(crate) fn detail(&self) -> Detail {
-        self.0.detail
     }
 
     /// Logs the cause with all its sources, if there is one.

@@ -130,7 +130,9 @@ fn make_portable(schema: &mut Schema) {
     if let Some((names, docs)) = variants.and_then(|variants| merge_constants(variants)) {
         keywords.remove("anyOf");
         keywords.extend([("type".into(), "string".into()), ("enum".into(), names.into())]);
-        docs.iter().for_each(|doc| describe(keywords, doc));
+        for doc in &docs {
+            describe(keywords, doc);
+        }
     }
     replace_format(keywords);
     transform_subschemas(&mut make_portable, schema);

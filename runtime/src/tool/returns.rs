@@ -20,6 +20,7 @@ use super::error::{BoxError, IntoToolError, ToolError};
 use super::moments::SentLike;
 use super::output_schema;
 use super::page::Page;
+use crate::host;
 
 pub enum Output {
     Text(String),
@@ -53,13 +54,7 @@ impl Output {
 pub fn blocking(function: impl FnOnce() -> Result<Output, ToolError> + Send + 'static) -> Job {
     Box::pin(async move {
         let span = tracing::Span::current();
-        match tokio::task::spawn_blocking(move || span.in_scope(function)).await {
-            Ok(result) => result,
-            Err(failure) => match failure.try_into_panic() {
-                Ok(panic) => std::panic::resume_unwind(panic),
-                Err(cancelled) => Err(cancelled.into()),
-            },
-        }
+        host::on_thread(move || span.in_scope(function)).await?
     })
 }
 

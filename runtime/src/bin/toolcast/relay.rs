@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Requests a minute, for each address and host.
     #[arg(long, value_name = "REQUESTS", default_value = "60")]
     rate_limit: NonZeroU32,
+    /// The largest request body.
+    #[arg(long, value_name = "BYTES", default_value_t = 64 * 1024)]
+    max_body_bytes: usize,
     /// The NAME in the header x-NAME-mcp-transport and in the signature's label.
     #[arg(long, value_name = "NAME", default_value = "site")]
     transport_name: String,
@@ -44,6 +47,7 @@ pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
     let relay = Relay::builder(&given.upstream, transport(&given.transport_name)?)
         .path(&given.path)
         .rate_limit(RateLimit::per_minute(given.rate_limit.get()))
+        .max_body_bytes(given.max_body_bytes)
         .trusted_proxies(given.trusted_proxy);
     let relay = relay.build().map_err(Failure::usage)?;
     let (listener, origin) = listen(&given.listen).await?;

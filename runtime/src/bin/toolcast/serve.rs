@@ -104,7 +104,7 @@ pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
     let console = match console {
         Some(console) => {
             let spawned = console.inquiries(inquiries).spawn(&server, given.console_port).await;
-            Some(format!("http://{}", spawned.map_err(Failure::usage)?))
+            Some(spawned.map_err(Failure::usage)?.url())
         }
         None => None,
     };

@@ -19,6 +19,7 @@ import { api, byId, code, element, empty, heading, soft, tag, when } from "./dom
  * @property {Use[]} agents
  * @property {Call[]} recent
  * @property {Flag[]} failing
+ * @property {{tool: string, calls: number}[]} turnedAway
  */
 
 /** @param {number} value */
@@ -112,12 +113,13 @@ function callRow({ at, tool, agent, surface, outcome, code: error, argument, mic
 
 /** @param {Activity} activity */
 function view(activity) {
-  const { totals, dropped, failing, tools, agents, recent } = activity;
+  const { totals, dropped, turnedAway, failing, tools, agents, recent } = activity;
   if (!totals.calls) return [empty("No agent has called in this period. Try a tool under Tools, and its call appears here.")];
   const toolRows = tools.map((it) => [toolLink(it.tool), number(it.calls), failures(it.errors), latency(it.median), latency(it.p95)]);
   const agentRows = [...Map.groupBy(agents, ({ agent, surface }) => `${surface} ${agent}`).values()].map(agentRow);
   return [
     ...(dropped ? [element("p", "notice warn", `${number(dropped)} calls came too fast to be recorded.`)] : []),
+    ...turnedAway.map(({ tool, calls }) => element("p", "notice warn", `Rate limits turned away ${number(calls)} calls of `, toolLink(tool), ". One a minute is listed.")),
     ...failing.map(warning),
     figures(activity),
     chart(activity),

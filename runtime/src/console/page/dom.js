@@ -43,7 +43,8 @@ export const when = (milliseconds) =>
  * @param {object} [body]
  */
 export async function api(path, body) {
-  const headers = { "toolcast-console": "1", "content-type": "application/json" };
+  const token = new URLSearchParams(location.search).get("token") ?? "";
+  const headers = { "toolcast-console": token, "content-type": "application/json" };
   const response = await fetch(`api/${path}`, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
   if (!response.ok) throw new Error(await response.text());
   return response.json();

@@ -9,6 +9,7 @@ use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use serde_json::Value;
 
 use super::OAuth;
+use crate::http::client_builder;
 use crate::http::origin::{Site, is_loopback};
 use crate::tool::error::{BoxError, ToolError};
 
@@ -33,7 +34,8 @@ impl Keys {
         let Site { origin, url, .. } = secure("the issuer", &oauth.issuer)?;
         oauth.jwks_url.iter().try_for_each(|url| secure("jwks_url", url).map(drop))?;
         let path = &url[origin.len()..];
-        let client = reqwest::Client::builder()
+        let is_plain = |url: &String| url.starts_with("http:");
+        let client = client_builder(!is_plain(&origin) || !oauth.jwks_url.iter().all(is_plain))
             .timeout(Duration::from_secs(5))
             .redirect(reqwest::redirect::Policy::none());
         Ok(Self {

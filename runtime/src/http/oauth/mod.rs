@@ -15,10 +15,11 @@ use self::keys::Keys;
 use super::Response;
 use super::origin::Site;
 use super::route::Routes;
+use crate::call::refusal::{Refusal, Remedy};
 use crate::protocol::listing::present;
 use crate::tool::caller::Principal;
 use crate::tool::catalog::Catalog;
-use crate::tool::error::{Detail, ErrorCode, ToolError};
+use crate::tool::error::{ErrorCode, ToolError};
 
 /// Whose access tokens a server accepts. Give it to [`ServerBuilder::oauth`](crate::ServerBuilder::oauth).
 ///
@@ -142,15 +143,15 @@ impl ResourceServer {
     pub(super) async fn principal(
         &self,
         headers: &HeaderMap,
-    ) -> Result<Option<Principal>, ToolError> {
+    ) -> Result<Option<Principal>, Refusal> {
         let mut sent =
             headers.get_all(header::AUTHORIZATION).into_iter().map(HeaderValue::as_bytes);
         let Some(token) = sent.find_map(bearer) else { return Ok(None) };
-        let invalid = || {
-            ToolError::unauthenticated(
+        let invalid = || Refusal {
+            error: ToolError::unauthenticated(
                 "The access token is not valid for this server. Sign in again.",
-            )
-            .with_detail(Detail::BadToken)
+            ),
+            remedy: Remedy::NewToken,
         };
         let head = jsonwebtoken::decode_header(token).map_err(|_| invalid())?;
         let mut validation = Validation::new(head.alg);
@@ -182,17 +183,17 @@ impl ResourceServer {
     }
 
     /// Turns a refusal into the challenge that makes a client sign in, or ask for more scopes.
-    pub(super) fn challenge(&self, response: &mut Response, code: ErrorCode, detail: Detail) {
-        let (status, error) = match (code, detail) {
-            (_, Detail::BadToken) => (StatusCode::UNAUTHORIZED, r#"error="invalid_token", "#),
+    pub(super) fn challenge(&self, response: &mut Response, refusal: &Refusal) {
+        let (status, error) = match (refusal.error.code(), refusal.remedy) {
+            (_, Remedy::NewToken) => (StatusCode::UNAUTHORIZED, r#"error="invalid_token", "#),
             (ErrorCode::Unauthenticated, _) => (StatusCode::UNAUTHORIZED, ""),
-            (ErrorCode::Forbidden, Detail::Scopes(_)) => {
+            (ErrorCode::Forbidden, Remedy::Scopes(_)) => {
                 (StatusCode::FORBIDDEN, r#"error="insufficient_scope", "#)
             }
             _ => return,
         };
-        let scope = match detail {
-            Detail::Scopes(scopes @ [_, ..]) => format!(r#"scope="{}", "#, scopes.join(" ")),
+        let scope = match refusal.remedy {
+            Remedy::Scopes(scopes @ [_, ..]) => format!(r#"scope="{}", "#, scopes.join(" ")),
             _ => String::new(),
         };
         let challenge =

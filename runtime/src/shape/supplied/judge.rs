@@ -18,9 +18,9 @@ pub(super) struct Misfit;
 
 pub(super) type Verdict = Result<(), Misfit>;
 
-pub(super) struct Judge<'j> {
+pub(super) struct Judge<'j, 'b> {
     pub schema: &'j Schema,
-    pub meter: &'j mut Meter,
+    pub meter: &'j mut Meter<'b>,
     faults: &'j mut Faults,
     /// Whether only the verdict is wanted. The first fault then ends the walk.
     trying: bool,
@@ -28,8 +28,8 @@ pub(super) struct Judge<'j> {
     verdicts: HashMap<(Id, usize), bool>,
 }
 
-impl<'j> Judge<'j> {
-    pub fn new(schema: &'j Schema, faults: &'j mut Faults, meter: &'j mut Meter) -> Self {
+impl<'j, 'b> Judge<'j, 'b> {
+    pub fn new(schema: &'j Schema, faults: &'j mut Faults, meter: &'j mut Meter<'b>) -> Self {
         Self { schema, meter, faults, trying: false, verdicts: HashMap::new() }
     }
 
@@ -43,6 +43,7 @@ impl<'j> Judge<'j> {
         let verdict = self.value(id, json, &Path::ROOT).is_ok();
         self.set_trying(was_trying);
         if is_large && was_trying {
+            self.meter.weigh(2 * size_of_val(&(key, verdict)));
             self.verdicts.insert(key, verdict);
         }
         verdict
@@ -62,7 +63,8 @@ impl<'j> Judge<'j> {
     }
 
     pub fn burn(&mut self, work: usize) -> Verdict {
-        if self.meter.burn(work) { Ok(()) } else { Err(Misfit) }
+        self.meter.burn(work);
+        self.meter.excess().map_or(Ok(()), |_| Err(Misfit))
     }
 
     pub fn value(&mut self, id: Id, json: Json<'_>, at: &Path<'_>) -> Verdict {

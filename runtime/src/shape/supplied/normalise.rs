@@ -17,30 +17,27 @@ pub(in crate::shape) fn validate<'a>(
     json: Json<'a>,
     at: &Path<'_>,
     lenient: bool,
-    (out, faults, meter): (&mut Tape<'a>, &mut Faults, &mut Meter),
+    (out, faults, meter): (&mut Tape<'a>, &mut Faults, &mut Meter<'_>),
 ) {
     const ROOT: [Applied; 1] = [Applied { id: Schema::ROOT, describes: true }];
     let start = out.0.len();
     meter.allow_for_rules(schema.rules.len());
+    meter.weigh_untyped(json);
 
     // Most values are valid as they come.
     let mut judge = Judge::new(schema, faults, meter);
     judge.set_trying(true);
-    let mut walk = Walk { judge, out, pass: Pass::Final };
+    let mut walk = Walk::new(judge, out, Pass::Final);
     if walk.judge.fits(Schema::ROOT, json) && walk.value(&ROOT, json, at).is_ok() {
         return;
     }
+    walk.judge.meter.weigh(2 * json.size() * size_of::<Node<'_>>());
     let mut mended = Tape::default();
-    let mut walk = Walk {
-        judge: walk.judge,
-        out: &mut mended,
-        pass: Pass::Mend { unquoting: if lenient { 2 } else { 0 } },
-    };
-    let was_mended = walk.value(&ROOT, json, at);
+    let pass = Pass::Mend { unquoting: if lenient { 2 } else { 0 } };
+    let was_mended = Walk::new(walk.judge, &mut mended, pass).value(&ROOT, json, at);
 
     let mut valid = Tape::default();
-    let mut walk =
-        Walk { judge: Judge::new(schema, faults, meter), out: &mut valid, pass: Pass::Final };
+    let mut walk = Walk::new(Judge::new(schema, faults, meter), &mut valid, Pass::Final);
     let finished = was_mended
         .and_then(|()| walk.judge.value(Schema::ROOT, mended.root(), at))
         .and_then(|()| walk.value(&ROOT, mended.root(), at));
@@ -60,7 +57,7 @@ pub(super) fn check_defaults(schema: &mut Schema) -> Result<(), String> {
     for (key, id) in keys {
         let Some((_, default)) = &schema[id].default else { continue };
         let mut faults = Faults::default();
-        let mut meter = Meter::new(default.root());
+        let mut meter = Meter::new(default.root(), None);
         meter.allow_for_rules(schema.rules.len());
         if Judge::new(schema, &mut faults, &mut meter).fits(id, default.root()) {
             continue;
@@ -98,13 +95,19 @@ struct Applying<'j> {
     open_unions: Vec<(&'j Union, bool)>,
 }
 
-struct Walk<'j, 'w, 'a> {
-    judge: Judge<'j>,
+struct Walk<'j, 'b, 'w, 'a> {
+    judge: Judge<'j, 'b>,
     out: &'w mut Tape<'a>,
     pass: Pass,
+    /// How often serde reads the value, since it tries each enclosing untagged variant in turn.
+    readings: usize,
 }
 
-impl<'j, 'a> Walk<'j, '_, 'a> {
+impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
+    fn new(judge: Judge<'j, 'b>, out: &'w mut Tape<'a>, pass: Pass) -> Self {
+        Self { judge, out, pass, readings: 1 }
+    }
+
     fn value(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
         if self.copies(json) {
             self.out.push_value(json);
@@ -161,43 +164,62 @@ impl<'j, 'a> Walk<'j, '_, 'a> {
                 union.variants.iter().copied().filter(|id| self.judge.fits(*id, json)).collect()
             }
         };
-        let is_clear = self.pass == Pass::Final && fitting.len() == 1;
-        if self.pass == Pass::Final && !is_clear {
+        if self.pass == Pass::Final && fitting.len() > 1 {
+            let start = self.out.0.len();
             for &id in &fitting {
-                let mut trial = applying.clone();
-                self.apply(Applied { id, describes }, json, &mut trial)?;
-                if self.succeeds(trial, json, at) {
-                    return Ok(());
+                let was_trying = self.judge.set_trying(true);
+                let verdict =
+                    self.variant(union, Applied { id, describes }, applying.clone(), json, at);
+                self.judge.set_trying(was_trying);
+                if verdict.is_ok() {
+                    return verdict;
                 }
+                self.out.0.truncate(start);
             }
         }
         let likeliest = || closest(self.judge.schema, union, json);
         let chosen = match self.pass {
-            Pass::Final if is_clear => Some(fitting[0]),
+            Pass::Final if fitting.len() == 1 => None,
             Pass::Final => likeliest().filter(|id| fitting.is_empty() || fitting.contains(id)),
             Pass::Mend { .. } => likeliest(),
         };
-        match chosen.or(fitting.first().copied()) {
-            Some(id) => self.apply(Applied { id, describes }, json, &mut applying)?,
-            // The judge has said so. Which keys are unknown depends on the variant.
-            None => applying.rules.iter_mut().for_each(|rule| rule.describes = false),
+        if let Some(id) = chosen.or(fitting.first().copied()) {
+            return self.variant(union, Applied { id, describes }, applying, json, at);
+        }
+        // The judge has said that none fits. Which keys are unknown depends on the variant.
+        for rule in &mut applying.rules {
+            rule.describes = false;
         }
         self.choose(applying, json, at)
     }
 
-    fn succeeds(&mut self, trial: Applying<'j>, json: Json<'a>, at: &Path<'_>) -> bool {
-        let start = self.out.0.len();
-        let was_trying = self.judge.set_trying(true);
-        let verdict = self.choose(trial, json, at);
-        self.judge.set_trying(was_trying);
-        if verdict.is_err() {
-            self.out.0.truncate(start);
+    fn variant(
+        &mut self,
+        union: &Union,
+        variant: Applied,
+        mut applying: Applying<'j>,
+        json: Json<'a>,
+        at: &Path<'_>,
+    ) -> Verdict {
+        let schema = self.judge.schema;
+        let readings = self.readings;
+        let is_option =
+            matches!(union.variants[..], [_, last] if schema[last].types == Types::NULL);
+        if self.pass == Pass::Final && schema.origin == Origin::Schemars && !is_option {
+            self.judge.meter.weigh_copy(json);
+            let earlier = union.variants.iter().take_while(|id| **id != variant.id);
+            let tried =
+                earlier.filter(|id| !union.exclusive && descends(schema, **id, json)).count();
+            self.readings = readings.saturating_mul(1 + tried);
         }
-        verdict.is_ok()
+        self.apply(variant, json, &mut applying)?;
+        let verdict = self.choose(applying, json, at);
+        self.readings = readings;
+        verdict
     }
 
     fn write(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
-        self.judge.burn(1 + json.items().count())?;
+        self.judge.burn(self.readings.saturating_mul(1 + json.len()))?;
         match json.node() {
             Node::Array(_) => self.items(rules, json, at),
             Node::Object(_) => self.members(rules, json, at),
@@ -292,6 +314,8 @@ impl<'j, 'a> Walk<'j, '_, 'a> {
             {
                 self.out.push(Node::Text(key.clone().into()));
                 self.out.0.extend_from_slice(&default.0);
+                self.judge.meter.weigh_untyped(default.root());
+                self.judge.meter.weigh(key.len() + 4 * size_of::<Node<'_>>());
                 filled.push(key);
             }
         }
@@ -349,11 +373,19 @@ impl<'j, 'a> Walk<'j, '_, 'a> {
         };
         // The judge remembers values by their addresses, and this one is about to be dropped.
         let mut faults = Faults::default();
+        self.judge.meter.weigh_untyped(spelt.root());
         let judge = Judge::new(schema, &mut faults, self.judge.meter);
         let mut mended = Tape::default();
         let pass = Pass::Mend { unquoting: unquoting - 1 };
-        Walk { judge, out: &mut mended, pass }.value(rules, spelt.root(), at)?;
+        Walk::new(judge, &mut mended, pass).value(rules, spelt.root(), at)?;
         self.out.0.extend(mended.into_owned().0);
         Ok(())
     }
+}
+
+/// Whether serde, trying this untagged variant, goes on into a container within the value.
+fn descends(schema: &Schema, variant: Id, json: Json<'_>) -> bool {
+    let mut containers = json.members().filter(|(_, value)| value.size() > 1);
+    containers
+        .any(|(key, _)| schema.parts(variant).iter().any(|rule| rule.properties.contains_key(key)))
 }

@@ -50,15 +50,13 @@ impl<'a> Validator<'a, '_> {
         }
         let own = Tape::object(json.members().filter(|(key, _)| owns(key)));
         let mut valid = Tape::default();
-        let meter = self.meter.get_or_insert_with(|| super::Meter::new(self.root));
-        let sinks = (&mut valid, &mut self.faults, meter);
+        let sinks = (&mut valid, &mut self.faults, &mut self.meter);
         supplied::validate(&part.schema, own.root(), at, self.options.lenient, sinks);
         self.out.0.extend(valid.into_owned().0);
     }
 
     pub(super) fn supplied(&mut self, schema: &Schema, json: Json<'a>, at: &Path<'_>) {
-        let meter = self.meter.get_or_insert_with(|| super::Meter::new(self.root));
-        let sinks = (&mut self.out, &mut self.faults, meter);
+        let sinks = (&mut self.out, &mut self.faults, &mut self.meter);
         supplied::validate(schema, json, at, self.options.lenient, sinks);
     }
 }

@@ -3,6 +3,7 @@
 
 mod mixed;
 mod object;
+mod overlap;
 mod union;
 
 use std::collections::HashMap;
@@ -10,7 +11,7 @@ use std::collections::HashMap;
 use super::check::Refusal;
 use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
 use super::input::Input;
-use super::meter::Meter;
+use super::meter::{self, Budget, Excess, Meter};
 use super::{Kind, Length, MAX_QUOTED_DEPTH, Null, Shape, Text, Variant};
 use crate::json::{self, Json, Node, Tape};
 
@@ -22,6 +23,14 @@ pub(crate) struct Options<'o> {
     pub ignored_keys: &'o [String],
     /// For a default, whose parts cannot all be told: null fits any shape.
     pub null_is_unknown: bool,
+    pub budget: Option<&'o dyn Budget>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Invalid {
+    Faults(Faults),
+    /// The value was not judged, since the server has no memory for it just now.
+    Busy,
 }
 
 impl Options<'_> {
@@ -34,12 +43,12 @@ pub(crate) fn validate<'a>(
     shape: &Shape,
     json: Json<'a>,
     options: Options<'_>,
-) -> Result<Tape<'a>, Faults> {
+) -> Result<Tape<'a>, Invalid> {
     Validator::new(json, options, None).run(shape)
 }
 
 impl Input {
-    pub fn validate<'a>(&self, json: Json<'a>, options: Options<'_>) -> Result<Tape<'a>, Faults> {
+    pub fn validate<'a>(&self, json: Json<'a>, options: Options<'_>) -> Result<Tape<'a>, Invalid> {
         Validator::new(json, options, Some(self)).run(self.declared)
     }
 }
@@ -64,8 +73,7 @@ struct Validator<'a, 'o> {
     trial: Trial,
     /// What the root is the arguments of.
     input: Option<&'o Input>,
-    /// Made when the first union or supplied schema needs it.
-    meter: Option<Meter>,
+    meter: Meter<'o>,
     /// How many strings of JSON the value is inside.
     depth: usize,
 }
@@ -73,28 +81,32 @@ struct Validator<'a, 'o> {
 impl<'a, 'o> Validator<'a, 'o> {
     fn new(root: Json<'a>, options: Options<'o>, input: Option<&'o Input>) -> Self {
         Self {
-            out: Tape(Vec::with_capacity(root.size() + root.size() / 2 + 4)),
+            out: Tape(Vec::with_capacity(root.size() + (root.size() / 2).min(1 << 14) + 4)),
             faults: Faults::default(),
             options,
             root,
             trial: Trial::No,
             input,
-            meter: None,
+            meter: Meter::new(root, options.budget),
             depth: 0,
         }
     }
 
-    fn run(mut self, shape: &Shape) -> Result<Tape<'a>, Faults> {
+    fn run(mut self, shape: &Shape) -> Result<Tape<'a>, Invalid> {
         self.value(shape, self.root, &Path::ROOT);
-        if self.is_out_of_fuel() {
-            self.faults = Faults::default();
-            self.fault(&Path::ROOT, || "too many alternatives to try; nest less deeply".into());
+        if self.faults.count == 0 {
+            self.meter.reserve();
         }
-        if self.faults.count == 0 { Ok(self.out) } else { Err(self.faults) }
-    }
-
-    fn is_out_of_fuel(&self) -> bool {
-        self.meter.as_ref().is_some_and(Meter::is_spent)
+        let problem = match self.meter.excess() {
+            None if self.faults.count == 0 => return Ok(self.out),
+            None => return Err(Invalid::Faults(self.faults)),
+            Some(Excess::Busy) => return Err(Invalid::Busy),
+            Some(Excess::Work) => "too many alternatives to try; nest less deeply",
+            Some(Excess::Memory) => "too large to hold in memory; send less, or nest less deeply",
+        };
+        let mut faults = Faults::default();
+        faults.add(&Path::ROOT, || problem.into());
+        Err(Invalid::Faults(faults))
     }
 
     /// Whether a part of the value cannot be told, so that nothing can be said of the whole.
@@ -153,6 +165,7 @@ impl<'a, 'o> Validator<'a, 'o> {
     fn fits_composite(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) -> bool {
         let faults_before = self.faults.count;
         match (&shape.kind, json.node()) {
+            _ if self.meter.excess().is_some() => self.out.push(Node::Null),
             (Kind::Object { .. }, Node::Object(_)) => self.object(shape, json, at),
             (Kind::List { item, length, unique }, Node::Array(extent)) => {
                 self.count(shape, *length, extent.len, json, at);
@@ -173,12 +186,18 @@ impl<'a, 'o> Validator<'a, 'o> {
                 let Some(mixed) = mixed else { return false };
                 self.supplied(&mixed.named[*index], json, at);
             }
-            (Kind::Link { target, .. }, _) => self.value(target(), json, at),
+            (Kind::Link { target, .. }, _) => {
+                self.meter.weigh(target().size);
+                self.value(target(), json, at);
+            }
             (Kind::Any, Node::Array(_)) => self.list(&Shape::ANY, false, json, at, faults_before),
             (Kind::Any, Node::Object(_)) => {
                 self.map(&Shape::TEXT, &Shape::ANY, json, at, faults_before);
             }
-            (Kind::Any, Node::Text(text)) => self.out.push_text(text),
+            (Kind::Any, Node::Text(text)) => {
+                self.meter.weigh(meter::ALLOCATION);
+                self.out.push_text(text);
+            }
             (Kind::Any, scalar) => self.out.push(scalar.clone()),
             _ => return false,
         }
@@ -200,7 +219,14 @@ impl<'a, 'o> Validator<'a, 'o> {
         faults_before: usize,
     ) {
         let (start, mut len) = (self.out.open(), 0);
-        let mut seen = unique.then(HashMap::new);
+        if json.size() > 1 {
+            self.meter.weigh(json.len().max(meter::LEAST_ITEMS) * item.size);
+        }
+        if unique {
+            // The table of what was seen, and a set's own.
+            self.meter.weigh(json.len() * 3 * meter::VALUE);
+        }
+        let mut seen = (unique && self.meter.excess().is_none()).then(HashMap::new);
         for (index, value) in json.items().enumerate() {
             let (at, item_start, before_item) =
                 (at.to(Step::Index(index)), self.out.0.len(), self.faults.count);
@@ -231,6 +257,7 @@ impl<'a, 'o> Validator<'a, 'o> {
         let (start, mut len, mut parts) = (self.out.open(), 0, json.items());
         let mut at = *at;
         at.secret |= key.secret;
+        self.weigh_members(json, key.size + value.size);
         while let (Some(name), Some(member)) = (parts.next(), parts.next()) {
             let at = at.to(Step::Key(name.as_str().unwrap_or_default()));
             self.value(key, name, &at);
@@ -241,6 +268,13 @@ impl<'a, 'o> Validator<'a, 'o> {
         }
         self.out.close(start, Node::Object, len);
         self.refuse_repeats(start, &at);
+    }
+
+    /// A map keeps up to half of its room free.
+    fn weigh_members(&mut self, json: Json<'_>, member_size: usize) {
+        if json.size() > 1 {
+            self.meter.weigh((2 * json.len()).max(meter::MAP_NODE) * member_size);
+        }
     }
 
     /// Defaults can make an item far larger than it was sent. A refused container need not keep it.
@@ -274,10 +308,11 @@ impl<'a, 'o> Validator<'a, 'o> {
             out: Tape::default(),
             faults: std::mem::take(&mut self.faults),
             root: tape.root(),
-            meter: self.meter.take(),
+            meter: std::mem::take(&mut self.meter),
             depth: self.depth + 1,
             ..*self
         };
+        inner.meter.weigh(2 * tape.root().size() * size_of::<Node<'_>>());
         // The caller runs the shape's own checks.
         inner.value(&Shape { checks: [None; 4], ..*shape }, tape.root(), at);
         self.faults = inner.faults;
@@ -288,7 +323,12 @@ impl<'a, 'o> Validator<'a, 'o> {
     }
 
     fn run_checks(&mut self, shape: &Shape, start: usize, at: &Path<'_>) {
-        self.burn(self.out.0.len() - start);
+        if self.trial != Trial::No {
+            self.meter.burn(self.out.0.len() - start);
+        }
+        if self.meter.excess().is_some() {
+            return;
+        }
         if let Some(problem) = refusal(shape, self.out.since(start), at.secret) {
             self.fault(at, || problem);
         }

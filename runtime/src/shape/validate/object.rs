@@ -1,7 +1,7 @@
 //! Objects with declared keys.
 
 use super::union::has_type;
-use super::{Validator, refusal};
+use super::{Trial, Validator, refusal};
 use crate::json::{Extent, Json, Node};
 use crate::shape::fault::{Path, REPEATED_KEY, Step, expectation, unknown_key};
 use crate::shape::keys::{Keys, with_part};
@@ -26,6 +26,10 @@ impl<'a> Validator<'a, '_> {
     fn flattened_object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
         let (start, faults_before) = (self.out.0.len(), self.faults.count);
         let mut keys = Keys::of(shape);
+        // A function's own parameters are each read from their part, without a copy.
+        if !at.is_root() {
+            self.meter.weigh_copy(json);
+        }
         let mut variant = None;
         if let Some((select, variants)) = keys.union {
             let Some(selected) = self.select(select, variants, json, at) else {
@@ -63,9 +67,29 @@ impl<'a> Validator<'a, '_> {
         json: Json<'a>,
         at: &Path<'_>,
     ) {
+        if let Some(rest) = rest {
+            self.weigh_members(json, Shape::TEXT.size + rest.size);
+        }
+        if self.trial == Trial::No {
+            return self.members_in_order(fields, rest, json.members(), at);
+        }
+        // Scalars mostly tell variants apart. With those first, a trial of the wrong variant ends
+        // before it descends, here and in serde.
+        let scalars = json.members().filter(|(_, value)| value.size() == 1);
+        let containers = json.members().filter(|(_, value)| value.size() > 1);
+        self.members_in_order(fields, rest, scalars.chain(containers), at);
+    }
+
+    fn members_in_order(
+        &mut self,
+        fields: &[&Field],
+        rest: Option<&Shape>,
+        members: impl Iterator<Item = (&'a str, Json<'a>)>,
+        at: &Path<'_>,
+    ) {
         let (start, mut len) = (self.out.open(), 0);
         let (mut seen, mut given, mut next) = (0_u128, 0_u128, 0);
-        for (key, value) in json.members() {
+        for (key, value) in members {
             // Keys mostly come in the order of the schema.
             let found = match fields.get(next) {
                 Some(field) if field.key == key => Some(next),

@@ -170,7 +170,9 @@ impl Walk<'_> {
         let is_nullable = (types.len() == 2 && types.contains(&"null".into()))
             || (options(schema).count() == 2 && options(schema).any(|it| it["type"] == "null"));
         // Here null says something that leaving the key out cannot.
-        if is_nullable && is_required {
+        let description = schema["description"].as_str().unwrap_or_default();
+        let null_has_meaning = is_required || description.to_lowercase().contains("null");
+        if is_nullable && null_has_meaning {
             let message =
                 "Gemini answers 400 to a type that is joined with null; avoid it if you can";
             self.report.advice("schemas/nullable", at, message);
@@ -185,7 +187,7 @@ impl Walk<'_> {
                 "a key outside [A-Za-z0-9_.-]{1,64} fails every request to Anthropic's API",
             ),
             (
-                is_nullable && !is_required,
+                is_nullable && !null_has_meaning,
                 "schemas/nullable",
                 "Gemini answers 400 to a type that is joined with null; give the plain type, not required",
             ),

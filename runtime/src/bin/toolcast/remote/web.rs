@@ -44,17 +44,20 @@ impl Reply {
 
 impl Web {
     pub fn new(target: &Target) -> Result<Self, Failure> {
-        let client = Client::builder()
-            .user_agent(concat!("toolcast-cli/", env!("CARGO_PKG_VERSION")))
-            .timeout(Duration::from_secs(target.timeout))
-            .redirect(Policy::none());
-        let client = if is_local(&target.url) { client.no_proxy() } else { client };
+        let builder = || {
+            let builder = Client::builder()
+                .user_agent(concat!("toolcast-cli/", env!("CARGO_PKG_VERSION")))
+                .timeout(Duration::from_secs(target.timeout))
+                .redirect(Policy::none());
+            if is_local(&target.url) { builder.no_proxy() } else { builder }
+        };
+        // A machine without CA certificates can still reach a plain URL.
+        let client = builder().build().or_else(|error| match target.url.scheme() {
+            "http" => builder().tls_certs_only([]).build(),
+            _ => Err(error),
+        });
         let headers = target.headers.iter().cloned().collect();
-        Ok(Self {
-            client: client.build().map_err(Failure::usage)?,
-            given: target.url.clone(),
-            headers,
-        })
+        Ok(Self { client: client.map_err(Failure::usage)?, given: target.url.clone(), headers })
     }
 
     pub fn request(&self, method: Method, url: &Url) -> RequestBuilder {

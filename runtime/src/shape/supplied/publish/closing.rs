@@ -18,7 +18,7 @@ fn subschemas<'k>(keywords: &'k mut Keywords, under: &[&str]) -> Vec<&'k mut Key
             matches!(keyword.as_str(), "properties" | "patternProperties" | "dependentSchemas");
         match value {
             Value::Array(schemas) => {
-                found.extend(schemas.iter_mut().filter_map(Value::as_object_mut))
+                found.extend(schemas.iter_mut().filter_map(Value::as_object_mut));
             }
             Value::Object(schemas) => {
                 if is_map {
@@ -58,7 +58,7 @@ fn close_alone(keywords: &mut Keywords) -> bool {
     let is_shared = ["properties", "required", "items", "$ref"]
         .iter()
         .any(|key| mentions(keywords, &in_place, key));
-    let is_union = matches!(in_place[..], ["anyOf"] | ["oneOf"]) && !names_keys;
+    let is_union = matches!(in_place[..], ["anyOf" | "oneOf"]) && !names_keys;
     let alone: &[&str] = match () {
         () if is_union => &in_place,
         () if is_shared && !only_requires_own_keys(keywords, &in_place) => &[],

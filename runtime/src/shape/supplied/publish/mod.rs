@@ -68,19 +68,24 @@ impl<'p> Publisher<'p> {
         root
     }
 
+    fn reserve_name(&mut self, id: Id) -> String {
+        let mut name = String::from("Item");
+        let mut number = 1;
+        while self.definitions.contains_key(&name) {
+            number += 1;
+            name = format!("Item-{number}");
+        }
+        self.definitions.insert(name.clone(), Value::Null);
+        self.referred_to.push((id, name.clone()));
+        name
+    }
+
     fn reference(&mut self, id: Id) -> Keywords {
         let known = self.referred_to.iter().find(|(known, _)| *known == id);
-        let name = known.map(|(_, name)| name.clone()).unwrap_or_else(|| {
-            let names = (1..)
-                .map(|number| if number == 1 { "Item".into() } else { format!("Item-{number}") });
-            let name: String = names
-                .into_iter()
-                .find(|name| !self.definitions.contains_key(name))
-                .unwrap_or_default();
-            self.definitions.insert(name.clone(), Value::Null);
-            self.referred_to.push((id, name.clone()));
-            name
-        });
+        let name = match known {
+            Some((_, name)) => name.clone(),
+            None => self.reserve_name(id),
+        };
         Keywords::from_iter([("$ref".into(), format!("#/$defs/{name}").into())])
     }
 

@@ -1,0 +1,43 @@
+//! A failure, with what the call path knows would mend it.
+
+use std::time::Duration;
+
+use crate::tool::error::ToolError;
+
+/// Only the server's own guards name a remedy. So an error that a function passes up, even one of
+/// another call, never says that the function did not run.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    pub error: ToolError,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    Unknown,
+    /// Nothing ran, and the same request may pass after this many seconds.
+    Wait(u64),
+    /// The scopes that would have let the call through.
+    Scopes(&'static [&'static str]),
+    #[cfg(feature = "oauth")]
+    NewToken,
+}
+
+impl Refusal {
+    pub fn too_many(wait: Duration) -> Self {
+        let seconds = (wait.as_secs() + u64::from(wait.subsec_nanos() > 0)).max(1);
+        let error = ToolError::rate_limited(format!("Too many calls. Try again in {seconds} s."));
+        Self { error, remedy: Remedy::Wait(seconds) }
+    }
+
+    pub fn busy() -> Self {
+        let message = "The server is busy, and did not start this call. Try again in a second.";
+        Self { error: ToolError::rate_limited(message), remedy: Remedy::Wait(1) }
+    }
+}
+
+impl From<ToolError> for Refusal {
+    fn from(error: ToolError) -> Self {
+        Self { error, remedy: Remedy::Unknown }
+    }
+}
