@@ -58,8 +58,10 @@ async fn greet(name: String) -> String {
 }
 
 pub async fn run(mode: &str) -> Result<(), BoxError> {
-    let (transport, argument) =
-        (Transport::new("7e1a5c9f0b2e638c1d5e7a9b3f60424d"), std::env::args().nth(2).unwrap_or_default());
+    let (transport, argument) = (
+        Transport::new("7e1a5c9f0b2e638c1d5e7a9b3f60424d"),
+        std::env::args().nth(2).unwrap_or_default(),
+    );
     // The limiter does all its work, and never refuses.
     let generous = RateLimit::per_minute(1_000_000_000);
     match mode {
