@@ -8,12 +8,13 @@ mod function;
 mod info;
 mod input;
 mod list;
+mod role;
 mod rules;
 mod tokens;
 
 use proc_macro::TokenStream;
 
-use crate::function::Role;
+use crate::role::Role;
 
 /// Makes a function a tool. Its name is the tool's, its doc comment the description, and each
 /// parameter that is not context is an argument.

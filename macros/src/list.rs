@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{ExprPath, Token};
 
-use crate::function::Role;
+use crate::role::Role;
 use crate::tokens::{generated_at, prelude, sound};
 
 pub fn expand(role: Role, paths: TokenStream) -> TokenStream {

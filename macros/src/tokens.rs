@@ -1,32 +1,16 @@
 //! What every macro's output has in common: the path to the runtime, and spans.
 
-use std::path::Path;
-use std::{env, fs};
-
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 /// The runtime crate, by whatever name the user's manifest gives it.
 pub fn runtime() -> TokenStream {
-    let folder = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-    // A member's `workspace = true` leaves the renaming to a manifest further up.
-    let name = Path::new(&folder).ancestors().find_map(dependency_name);
-    let name = format_ident!("{}", name.as_deref().unwrap_or("toolcast").replace('-', "_"));
+    let name = match crate_name("toolcast") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        _ => format_ident!("toolcast"),
+    };
     quote!(::#name)
-}
-
-fn dependency_name(folder: &Path) -> Option<String> {
-    fn search(value: &toml_span::Value<'_>, is_dependencies: bool) -> Option<String> {
-        value.as_table()?.iter().find_map(|(key, inner)| {
-            if !is_dependencies {
-                return search(inner, key.name.ends_with("dependencies"));
-            }
-            let package = inner.pointer("/package").and_then(|name| name.as_str());
-            (package.unwrap_or(&key.name) == "toolcast").then(|| key.name.to_string())
-        })
-    }
-    let manifest = fs::read_to_string(folder.join("Cargo.toml")).ok()?;
-    search(&toml_span::parse(&manifest).ok()?, false)
 }
 
 /// Brings the runtime's internals into a generated block as `__toolcast`.

@@ -6,7 +6,9 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use toolcast::console::Console;
-use toolcast::site::{Database, Filed, Inquiry, InquiryStore, Site, SiteFiles, SqliteInquiries};
+use toolcast::site::{
+    Filed, Inquiry, InquiryStore, Site, SiteFiles, SqliteInquiries, prepare_database,
+};
 use toolcast::{BoxError, ErrorCode, Registry, Server};
 
 use crate::support::{assert_has, builder, call, post, refusal};
@@ -193,9 +195,9 @@ fn an_older_file_is_migrated_with_its_rows() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("own.sqlite");
     let steps = ["CREATE TABLE t (a); INSERT INTO t VALUES (1)", "ALTER TABLE t ADD b DEFAULT 2"];
-    drop(Database::open(&file, *b"test", &steps[..1]).unwrap());
-    let database = Database::open(&file, *b"test", &steps).unwrap();
-    let sum = database
-        .run_blocking(|db| Ok(db.query_row("SELECT sum(a + b) FROM t", [], |row| row.get(0))?));
+    prepare_database(&file, *b"test", &steps[..1]).unwrap();
+    prepare_database(&file, *b"test", &steps).unwrap();
+    let database = rusqlite::Connection::open(&file).unwrap();
+    let sum = database.query_row("SELECT sum(a + b) FROM t", [], |row| row.get(0));
     assert_eq!(sum.ok(), Some(3));
 }

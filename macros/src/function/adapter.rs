@@ -5,9 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ReturnType;
 use syn::spanned::Spanned;
 
+use super::Function;
 use super::emit::slot;
 use super::parameter::without_lifetimes;
-use super::{Function, Role};
+use crate::role::Role;
 use crate::tokens::{generated_at, local};
 
 impl Function<'_> {

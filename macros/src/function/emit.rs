@@ -5,8 +5,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
+use super::Function;
 use super::parameter::{Parameter, without_lifetimes};
-use super::{Function, Role};
+use crate::role::Role;
 use crate::tokens::{generated_at, local, option, schema, sound};
 
 pub fn slot(index: usize) -> Ident {

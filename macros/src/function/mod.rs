@@ -14,25 +14,8 @@ use syn::{FnArg, ItemFn, ReturnType};
 use self::options::Options;
 use self::parameter::Parameter;
 use crate::docs;
+use crate::role::Role;
 use crate::tokens::{error, mentions, prelude};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Tool,
-    Prompt,
-    Resource,
-}
-
-impl Role {
-    fn noun(self) -> &'static str {
-        ["tool", "prompt", "resource"][self as usize]
-    }
-
-    /// The associated const that holds the definition.
-    pub fn constant(self, span: Span) -> Ident {
-        Ident::new(&self.noun().to_uppercase(), span)
-    }
-}
 
 /// A declaration that is free of the mistakes which syntax alone can show.
 struct Function<'a> {

@@ -5,7 +5,7 @@ use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
 use syn::{LitStr, Path};
 
-use super::Role;
+use crate::role::Role;
 use crate::rules::{Given, Verbatim, only};
 use crate::tokens::error;
 

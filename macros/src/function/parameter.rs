@@ -4,7 +4,7 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Pat, PatType, Type, parse_quote};
 
-use super::Role;
+use crate::role::Role;
 use crate::rules::Rules;
 use crate::tokens::error;
 

@@ -1,0 +1,124 @@
+//! The page, and the JSON that it reads.
+
+use std::sync::Arc;
+
+use axum::extract::{Query, State};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use http::{StatusCode, header};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolcast_core::{BoxError, Client, Server};
+use toolcast_site::StoredInquiry;
+
+use super::records::millis;
+use super::{Console, activity, guard};
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const FILES: [(&str, &str, &str); 7] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
+    ("/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/dom.js", SCRIPT, include_str!("page/dom.js")),
+    ("/activity.js", SCRIPT, include_str!("page/activity.js")),
+    ("/tools.js", SCRIPT, include_str!("page/tools.js")),
+    ("/inquiries.js", SCRIPT, include_str!("page/inquiries.js")),
+];
+const INQUIRIES_AT_ONCE: u32 = 50;
+
+struct App {
+    console: Console,
+    server: Server,
+    client: Client,
+}
+
+type Answer = Result<Json<Value>, (StatusCode, String)>;
+
+pub(super) fn router(console: Console, server: Server, token: &str) -> Router {
+    let client = server.client().named("toolcast console");
+    let client = console.principal.clone().into_iter().fold(client, Client::signed_in);
+    let files = FILES.into_iter().fold(Router::new(), |router, (path, kind, text)| {
+        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
+    });
+    files
+        .route("/api/server", get(describe))
+        .route("/api/activity", get(activity))
+        .route("/api/inquiries", get(inquiries))
+        .route("/api/call", post(call))
+        .layer(middleware::from_fn_with_state(Arc::from(token), guard::guard))
+        .with_state(Arc::new(App { console, server, client }))
+}
+
+/// The server's identity, and the tools of both surfaces.
+async fn describe(State(app): State<Arc<App>>) -> Json<Value> {
+    let remote = app.client.list_tools().await;
+    let in_page = app.client.clone().in_page().list_tools().await;
+    let all = remote.iter().chain(in_page.iter().filter(|tool| !remote.contains(tool)));
+    let placed = |tool: &Value| json!({ "definition": tool, "remote": remote.contains(tool), "inPage": in_page.contains(tool) });
+    let discovered = app.client.request("server/discover", json!({})).await;
+    Json(json!({
+        "info": discovered["result"]["_meta"]["io.modelcontextprotocol/serverInfo"],
+        "tools": all.map(placed).collect::<Value>(),
+        "hasInquiries": app.console.inquiries.is_some(),
+    }))
+}
+
+#[derive(Deserialize)]
+struct Period {
+    hours: u16,
+}
+
+async fn activity(State(app): State<Arc<App>>, Query(Period { hours }): Query<Period>) -> Answer {
+    let reading = app.console.records.read(move |db| activity::of_last(db, hours));
+    let mut activity = reading.await.map_err(unreadable)?;
+    activity["dropped"] = app.server.dropped_records().into();
+    Ok(Json(activity))
+}
+
+#[derive(Deserialize)]
+struct Older {
+    before: Option<i64>,
+}
+
+async fn inquiries(State(app): State<Arc<App>>, Query(Older { before }): Query<Older>) -> Answer {
+    let mut found = match &app.console.inquiries {
+        Some(store) => store.list(before, INQUIRIES_AT_ONCE + 1).await.map_err(unreadable)?,
+        None => Vec::new(),
+    };
+    let has_more = found.len() > INQUIRIES_AT_ONCE as usize;
+    found.truncate(INQUIRIES_AT_ONCE as usize);
+    let shown = |StoredInquiry { id, reference, inquiry, .. }| {
+        json!({
+            "id": id,
+            "reference": reference,
+            "at": millis(inquiry.at),
+            "form": inquiry.form,
+            "fields": inquiry.fields,
+            "source": inquiry.source,
+            "humanApproved": inquiry.human_approved,
+        })
+    };
+    Ok(Json(
+        json!({ "items": found.into_iter().map(shown).collect::<Value>(), "hasMore": has_more }),
+    ))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Trial {
+    name: String,
+    arguments: Value,
+    in_page: bool,
+}
+
+async fn call(State(app): State<Arc<App>>, Json(trial): Json<Trial>) -> Json<Value> {
+    let client = if trial.in_page { app.client.clone().in_page() } else { app.client.clone() };
+    Json(match client.call(&trial.name, trial.arguments).await {
+        Ok(result) => json!({ "result": result }),
+        Err(error) => json!({ "error": error.to_string() }),
+    })
+}
+
+fn unreadable(cause: BoxError) -> (StatusCode, String) {
+    (StatusCode::INTERNAL_SERVER_ERROR, format!("The database cannot be read: {cause}"))
+}

@@ -1,0 +1,5 @@
+//! The `toolcast` command.
+
+fn main() -> std::process::ExitCode {
+    toolcast_cli::main()
+}
