@@ -33,7 +33,9 @@ pub fn text(attributes: &[Attribute]) -> darling::Result<String> {
 }
 
 fn reflow(comment: &str) -> String {
-    let (mut text, mut gap, mut in_code) = (String::new(), "", false);
+    let mut text = String::new();
+    let mut gap = "";
+    let mut in_code = false;
     for line in comment.lines().map(str::trim) {
         if line.starts_with("```") {
             in_code = !in_code;

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::rules::Verbatim;
-use crate::tokens::{option, prelude, runtime, sound};
+use crate::tokens::{assert_valid, option, prelude, runtime};
 
 #[derive(FromMeta)]
 struct Info {
@@ -25,7 +25,8 @@ pub fn expand(options: TokenStream) -> TokenStream {
     let Info { name, description, version, title, instructions, website_url } = match info {
         Ok(info) => info,
         Err(errors) => {
-            let (errors, runtime) = (errors.write_errors(), runtime());
+            let errors = errors.write_errors();
+            let runtime = runtime();
             return quote!({ #errors #runtime::ServerInfo::new("", "", "") });
         }
     };
@@ -33,7 +34,7 @@ pub fn expand(options: TokenStream) -> TokenStream {
         version.unwrap_or_else(|| Verbatim(syn::parse_quote!(::core::env!("CARGO_PKG_VERSION"))));
     // Each is a const item of its own, so that `cargo check` reports every mistake.
     let checked = |rule: TokenStream, value: Verbatim| {
-        let checked = sound(&value, quote!(__toolcast::info::#rule(#value)));
+        let checked = assert_valid(&value, quote!(__toolcast::info::#rule(#value)));
         quote!({ const __TOOLCAST_CHECKED: &str = #checked; __TOOLCAST_CHECKED })
     };
     let [name, version, description] =

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{ExprPath, Token};
 
 use crate::role::Role;
-use crate::tokens::{generated_at, prelude, sound};
+use crate::tokens::{assert_valid, generated_at, prelude};
 
 pub fn expand(role: Role, paths: TokenStream) -> TokenStream {
     let entries = match Punctuated::<ExprPath, Token![,]>::parse_terminated.parse2(paths) {
@@ -22,15 +22,16 @@ pub fn expand(role: Role, paths: TokenStream) -> TokenStream {
     // `#[cfg]` can remove an entry, so its position is counted as the checks run.
     let position = crate::tokens::local("position");
     let checks = entries.iter().map(|ExprPath { attrs, path, .. }| {
-        let check = sound(path, quote!(__toolcast::unrepeated(__TOOLCAST_LIST, &mut #position)));
+        let check =
+            assert_valid(path, quote!(__toolcast::listed_once(__TOOLCAST_LIST, &mut #position)));
         quote!(#(#attrs)* #check;)
     });
     let prelude = prelude();
     quote!({
         #prelude
-        const __TOOLCAST_LIST: &[&__toolcast_api::Definition] = &[#(#definitions),*];
+        const __TOOLCAST_LIST: &[&__toolcast_api::Definition<__toolcast::#role>] = &[#(#definitions),*];
         #[allow(long_running_const_eval, unused)]
         const _: () = { let mut #position = 0_usize; #(#checks)* };
-        <__toolcast_api::Registry as ::core::iter::FromIterator<_>>::from_iter(__TOOLCAST_LIST.iter().copied())
+        <__toolcast_api::Registry<__toolcast::#role> as ::core::iter::FromIterator<_>>::from_iter(__TOOLCAST_LIST.iter().copied())
     })
 }

@@ -9,7 +9,7 @@ use syn::{Attribute, Expr, ExprLit, ExprUnary, Lit, LitStr, Meta, Path, UnOp};
 use toolcast_formats::{Format, Pattern};
 
 use crate::docs::{self, ungrouped};
-use crate::tokens::{error, generated_at, local, option, sound};
+use crate::tokens::{assert_valid, error, generated_at, local, option};
 
 /// An option's value together with its tokens, so that an error underlines the whole option.
 pub struct Given<T> {
@@ -179,7 +179,7 @@ impl Rules {
     pub fn narrow(&self, base: &TokenStream, read: &TokenStream) -> TokenStream {
         let mut shape = base.clone();
         let mut apply =
-            |rule: &Meta, method: TokenStream| shape = sound(rule, quote!(#shape.#method));
+            |rule: &Meta, method: TokenStream| shape = assert_valid(rule, quote!(#shape.#method));
         for (bounds, method) in [(&self.range, quote!(range)), (&self.length, quote!(length))] {
             if let Some(Given { value: Bounds { min, max }, tokens }) = bounds {
                 let [min, max] =
@@ -218,7 +218,7 @@ impl Rules {
             );
         }
         if let Some(each) = &self.each {
-            let item = each.value.narrow(&sound(each, quote!(#base.item())), read);
+            let item = each.value.narrow(&assert_valid(each, quote!(#base.item())), read);
             shape = quote!(#shape.each(&const { #item }));
         }
         shape
@@ -228,10 +228,10 @@ impl Rules {
     pub fn finish(&self, mut field: TokenStream) -> TokenStream {
         if let Some(default) = &self.default {
             let literal = literal(&default.value.0);
-            field = sound(default, quote!(#field.default(#literal)));
+            field = assert_valid(default, quote!(#field.default(#literal)));
         }
         if let Some(header @ Given { value: name, .. }) = &self.header {
-            field = sound(header, quote!(#field.header(#name)));
+            field = assert_valid(header, quote!(#field.header(#name)));
         }
         field
     }

@@ -35,11 +35,11 @@ fn ends(tokens: &impl ToTokens) -> (Span, Span) {
 }
 
 /// Unwraps the result of a const check, so that a mistake underlines all of `culprit`.
-pub fn sound(culprit: &impl ToTokens, check: TokenStream) -> TokenStream {
+pub fn assert_valid(culprit: &impl ToTokens, check: TokenStream) -> TokenStream {
     let (first, last) = ends(culprit);
     let mut arguments = Group::new(proc_macro2::Delimiter::Parenthesis, check);
     arguments.set_span(last);
-    quote_spanned!(first=> __toolcast::sound #arguments)
+    quote_spanned!(first=> __toolcast::assert_valid #arguments)
 }
 
 /// A name for a local variable that the user's code cannot see or shadow.
@@ -62,7 +62,7 @@ pub fn option(value: Option<impl ToTokens>) -> TokenStream {
 
 /// The consts `__TOOLCAST_SCHEMA` and what it is rendered from, for the object shape `input`.
 pub fn schema(input: &TokenStream, culprit: &Ident) -> TokenStream {
-    let len = sound(culprit, quote!(__toolcast::schema_len(#input)));
+    let len = assert_valid(culprit, quote!(__toolcast::schema_len(#input)));
     quote! {
         #[allow(long_running_const_eval)]
         const __TOOLCAST_SCHEMA_LEN: usize = #len;

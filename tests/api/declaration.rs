@@ -195,7 +195,12 @@ async fn generated_code_is_hygienic() {
     ]);
     let arguments = json!({ "args": 1, "ctx": 2, "context": 3, "next": 4, "in": { "match": 5 }, "unused": true });
     assert_eq!(client.call("type", arguments).await.unwrap(), json!({ "result": 15 }));
-    assert!(client.call("declared", json!({ "value": 6 })).await.is_err());
+    assert_eq!(
+        client.call("declared", json!({ "value": 5 })).await.unwrap(),
+        json!({ "result": 5 })
+    );
+    let refused = client.call("declared", json!({ "value": 6 })).await.unwrap_err();
+    assert!(refused.message().contains("value: expected an integer from 0 to 5"), "{refused}");
     assert_eq!(imported::TOOL.description(), "Comes from a macro.");
 }
 

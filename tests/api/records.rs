@@ -41,7 +41,7 @@ async fn each_call_is_recorded_without_its_arguments() {
     assert_eq!(
         records
             .iter()
-            .map(|record| (record.tool, record.outcome, record.argument.as_deref()))
+            .map(|record| (&*record.tool, record.outcome, record.argument.as_deref()))
             .collect::<Vec<_>>(),
         [
             ("count", CallOutcome::Success, None),

@@ -205,7 +205,7 @@ async fn a_prompt_takes_a_schemars_type() {
     async fn ported(#[mcp(schemars, flatten)] input: crate::corpus::Ported) -> String {
         format!("{input:?}")
     }
-    let client = builder(prompts![ported]).build().unwrap().client();
+    let client = builder(tools![]).prompts(prompts![ported]).build().unwrap().client();
     let params = json!({ "name": "ported", "arguments": { "count": "2", "totals": "{}" } });
     assert_has(client.request("prompts/get", params).await.to_string(), "Ported { count: 2,");
 }

@@ -292,7 +292,8 @@ async fn a_schema_from_run_time_is_published_and_enforced() {
         refusal(client.call("submit", json!({ "fields": { "email": "a" } })).await, InvalidInput),
         "fields.email",
     );
-    assert!(builder(tools![submit].with_schema("other", &schema)).build().is_err());
+    let misplaced = builder(tools![submit].with_schema("other", &schema)).build().unwrap_err();
+    assert_eq!(misplaced.to_string(), "`submit`: there is no parameter `other` for the schema");
 }
 
 #[derive(Debug, Deserialize, ToolInput)]

@@ -3,23 +3,24 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolcast::{
-    Ask, Capability, Registry, ToolError, ToolInput, mcp_prompt, mcp_tool, prompts, tools,
+    Ask, Capability, ServerBuilder, ToolError, ToolInput, mcp_prompt, mcp_tool, prompts, tools,
 };
 
-pub fn all() -> Registry {
-    tools![
-        greet,
-        sample,
-        roots,
-        with_state,
-        several,
-        rounds,
-        tampered,
-        by_capability,
-        test_missing_capability,
-        test_streaming_elicitation
-    ]
-    .and(prompts![in_context])
+pub fn add_to(builder: ServerBuilder) -> ServerBuilder {
+    builder
+        .tools(tools![
+            greet,
+            sample,
+            roots,
+            with_state,
+            several,
+            rounds,
+            tampered,
+            by_capability,
+            test_missing_capability,
+            test_streaming_elicitation
+        ])
+        .prompts(prompts![in_context])
 }
 
 type Said = Result<String, ToolError>;

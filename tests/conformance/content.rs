@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolcast::{
-    Completion, Content, Message, Progress, Registry, ToolError, mcp_prompt, mcp_resource,
+    Completion, Content, Message, Progress, ServerBuilder, ToolError, mcp_prompt, mcp_resource,
     mcp_tool, prompts, resources, tools,
 };
 
@@ -13,25 +13,26 @@ const PNG: &[u8] = include_bytes!("pixel.png");
 /// A few samples of silence.
 const WAV: &[u8] = include_bytes!("silence.wav");
 
-pub fn all() -> Registry {
-    tools![
-        test_simple_text,
-        test_image_content,
-        test_audio_content,
-        test_embedded_resource,
-        test_multiple_content_types,
-        test_error_handling,
-        test_tool_with_progress,
-        test_logging_tool,
-        test_routed,
-    ]
-    .and(resources![static_text, static_binary, templated])
-    .and(prompts![
-        test_simple_prompt,
-        test_prompt_with_arguments,
-        test_prompt_with_embedded_resource,
-        test_prompt_with_image
-    ])
+pub fn add_to(builder: ServerBuilder) -> ServerBuilder {
+    builder
+        .tools(tools![
+            test_simple_text,
+            test_image_content,
+            test_audio_content,
+            test_embedded_resource,
+            test_multiple_content_types,
+            test_error_handling,
+            test_tool_with_progress,
+            test_logging_tool,
+            test_routed,
+        ])
+        .resources(resources![static_text, static_binary, templated])
+        .prompts(prompts![
+            test_simple_prompt,
+            test_prompt_with_arguments,
+            test_prompt_with_embedded_resource,
+            test_prompt_with_image
+        ])
 }
 
 /// Returns text.

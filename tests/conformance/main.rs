@@ -13,11 +13,8 @@ async fn main() -> Result<(), BoxError> {
         name = "com.example/conformance",
         description = "A fixture for the conformance suite."
     );
-    let server = Server::builder(info)
-        .tools(content::all())
-        .tools(asking::all())
-        .strict_headers(true)
-        .build()?;
+    let server =
+        asking::add_to(content::add_to(Server::builder(info))).strict_headers(true).build()?;
     let address = std::env::args().nth(1).unwrap_or_else(|| "127.0.0.1:3000".into());
     let listener = tokio::net::TcpListener::bind(address).await?;
     println!("http://{}/api/mcp", listener.local_addr()?);

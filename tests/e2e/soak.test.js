@@ -16,6 +16,8 @@ const KINDS = [
   [call("add", { a: 100, c: "x" }), 200],
   [call("charge", { order: "soak" }), 200],
   [call("charge", { order: "soak", confirmationToken: "A".repeat(64) }), 200],
+  // Twice, so that the table of this tool's own limit has its full size within the first half.
+  [call("count", {}), 200],
   [call("count", { cursor: "forged" }), 200],
   [call("whoami", {}), 200],
   [call("missing", {}), 200],

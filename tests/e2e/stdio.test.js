@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
@@ -145,4 +145,20 @@ test("what a tool or its child prints goes to stderr, and the child reads no req
   assert.deepEqual(ids.toSorted((a, b) => a - b), [...Array(11).keys()]);
   child.stdin.end();
   assert.match((await printed).join(""), /printed by the tool\nprinted by the child/);
+});
+
+test("a host that does not read stalls no tool, and gets the response last once it does", async (t) => {
+  const ledger = join(scratch(t), "ledger");
+  writeFileSync(ledger, "");
+  const child = spawn(loaded, ["stdio"], { env: { ...process.env, LEDGER: ledger } });
+  t.after(() => child.kill("SIGKILL"));
+  child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "chatter", _meta: { progressToken: "p" } } })}\n`);
+  for (let waited = 0; !readFileSync(ledger, "utf8").includes("chattered"); waited += 20) {
+    assert.ok(waited < 10_000, "the tool ends while nothing is read");
+    await sleep(20);
+  }
+  child.stdin.end();
+  const messages = (await child.stdout.toArray()).join("").trim().split("\n").map((line) => JSON.parse(line));
+  assert.equal(messages.pop().result.content[0].text, "Done.");
+  assert.ok(messages.length > 0 && messages.length < 400, `${messages.length} reports were kept`);
 });

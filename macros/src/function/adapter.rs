@@ -8,7 +8,6 @@ use syn::spanned::Spanned;
 use super::Function;
 use super::emit::slot;
 use super::parameter::without_lifetimes;
-use crate::role::Role;
 use crate::tokens::{generated_at, local};
 
 impl Function<'_> {
@@ -19,22 +18,14 @@ impl Function<'_> {
             ReturnType::Default => signature.ident.span(),
         };
         let wait = |call| quote!(#call.await);
-        self.adapter(&signature.ident, wait, &self.sent_as(), at_output)
+        self.adapter(&signature.ident, wait, &self.role.to_token_stream(), at_output)
     }
 
     /// The summary of an async function may be async or not. That of a plain one is plain too.
     pub fn summary(&self) -> Option<TokenStream> {
         let path = &self.options.summary.as_ref()?.value;
         let wait = |call| quote_spanned!(generated_at(path.span())=> __toolcast::Settle::settle(#call).await);
-        Some(self.adapter(path, wait, &quote!(AsSummary), path.span()))
-    }
-
-    fn sent_as(&self) -> TokenStream {
-        match self.role {
-            Role::Tool => quote!(AsTool),
-            Role::Prompt => quote!(AsPrompt),
-            Role::Resource => quote!(AsResource),
-        }
+        Some(self.adapter(path, wait, &quote!(Summary), path.span()))
     }
 
     fn adapter(
@@ -47,7 +38,8 @@ impl Function<'_> {
         let [context, next, returned, value] = ["context", "next", "returned", "value"].map(local);
         let argument = |index| local(&format!("argument_{index}"));
         let take = self.for_each_parameter(|index, _| {
-            let (argument, slot) = (argument(index), slot(index));
+            let argument = argument(index);
+            let slot = slot(index);
             quote!(let #argument = #slot.take(&mut #next, #context)?;)
         });
         let arguments = self.for_each_parameter(|index, parameter| {
@@ -64,8 +56,8 @@ impl Function<'_> {
         at_output_value.set_span(value.span().located_at(at_output));
         let send = quote_spanned! {generated_at(at_output)=>
             match __toolcast::Probe::<_, __toolcast::#sent_as>::of(&#returned).split(#returned) {
-                __toolcast::Ok(#value) => __toolcast::Ok((&&&&__toolcast::Probe::<_, __toolcast::#sent_as>::of(&#value)).send(#at_output_value)),
-                __toolcast::Err(#value) => __toolcast::Err((&&__toolcast::Probe::<_, __toolcast::#sent_as>::of(&#value)).fail(#at_output_value)),
+                __toolcast::Ok(#value) => (&&&&__toolcast::Probe::<_, __toolcast::#sent_as>::of(&#value)).send(#at_output_value),
+                __toolcast::Err(#value) => __toolcast::Err(__toolcast::Failure::Returned((&&__toolcast::Probe::<_, __toolcast::#sent_as>::of(&#value)).fail(#at_output_value))),
             }
         };
         let job = if self.item.sig.asyncness.is_some() {
@@ -76,13 +68,13 @@ impl Function<'_> {
         };
         quote! {{
             #[allow(unused, unreachable_code, clippy::all, clippy::pedantic)]
-            fn __toolcast_start(#context: &__toolcast::Context<'_>) -> __toolcast::Result<__toolcast::Job, __toolcast_api::ToolError> {
+            fn __toolcast_start(#context: &__toolcast::Context<'_>) -> __toolcast::Result<__toolcast::Job<<__toolcast::#sent_as as __toolcast::Returns>::Output>, __toolcast_api::ToolError> {
                 use __toolcast::dispatch::*;
                 let mut #next = 0_usize;
                 #take
                 __toolcast::Ok(#job)
             }
-            __toolcast_start
+            __toolcast::Handler::Adapter(__toolcast_start)
         }}
     }
 
@@ -90,7 +82,8 @@ impl Function<'_> {
         let ReturnType::Type(_, output) = &self.item.sig.output else {
             return quote!(|| __toolcast::None);
         };
-        let (output, sent_as) = (without_lifetimes(output), self.sent_as());
+        let output = without_lifetimes(output);
+        let sent_as = self.role;
         quote! {|| {
             #[allow(unused_imports)]
             use __toolcast::dispatch::*;
@@ -101,7 +94,9 @@ impl Function<'_> {
     pub fn completers(&self) -> TokenStream {
         self.for_each_parameter(|_, parameter| {
             let Some(complete) = &parameter.rules.complete else { return TokenStream::new() };
-            let (key, path, completion) = (&parameter.key, &complete.value, local("completion"));
+            let key = &parameter.key;
+let path = &complete.value;
+let completion = local("completion");
             quote_spanned! {generated_at(path.span())=>
                 (#key, |#completion| __toolcast::Box::pin(async move {
                     __toolcast::Suggestions::output(__toolcast::Settle::settle(#path(#completion)).await)

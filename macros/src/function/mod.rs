@@ -35,26 +35,21 @@ pub fn expand(role: Role, options: TokenStream, tokens: TokenStream) -> TokenStr
         let error = syn::Error::new(Span::call_site(), message).into_compile_error();
         return quote!(#error #tokens);
     };
-    let (errors, spec) = match Function::parse(role, options, &item) {
+    let (errors, definition) = match Function::parse(role, options, &item) {
         Ok(function) => (None, function.emit()),
-        Err(errors) => (
-            Some(errors.write_errors()),
-            quote!(
-                const __TOOLCAST_SPEC: __toolcast::Spec = __toolcast::Spec::BROKEN;
-            ),
-        ),
+        Err(errors) => (Some(errors.write_errors()), quote!(__toolcast_api::Definition::BROKEN)),
     };
     // The function is emitted whatever went wrong, so that an editor can still make sense of it.
-    let (plain, marker) = (
-        without_helpers(item.clone()),
-        item.sig.receiver().is_none().then(|| marker(role, &item, &spec)),
-    );
+    let plain = without_helpers(item.clone());
+    let marker = item.sig.receiver().is_none().then(|| marker(role, &item, &definition));
     quote!(#plain #errors #marker)
 }
 
 /// A type with the function's name, which `use` brings along and which leaves the function callable.
-fn marker(role: Role, item: &ItemFn, spec: &TokenStream) -> TokenStream {
-    let (visibility, name, prelude) = (&item.vis, &item.sig.ident, prelude());
+fn marker(role: Role, item: &ItemFn, definition: &TokenStream) -> TokenStream {
+    let visibility = &item.vis;
+    let name = &item.sig.ident;
+    let prelude = prelude();
     let constant = role.constant(Span::call_site());
     quote! {
         #[doc(hidden)]
@@ -64,10 +59,9 @@ fn marker(role: Role, item: &ItemFn, spec: &TokenStream) -> TokenStream {
         #[allow(deprecated, clippy::approx_constant)]
         const _: () = {
             #prelude
-            #spec
             impl #name {
                 /// The definition that the registry lists.
-                #visibility const #constant: &'static __toolcast_api::Definition = &__toolcast_api::Definition(__TOOLCAST_SPEC);
+                #visibility const #constant: &'static __toolcast_api::Definition<__toolcast::#role> = &{ #definition };
             }
         };
     }
@@ -96,7 +90,8 @@ impl<'a> Function<'a> {
         let parameters: Vec<_> =
             typed.map(|typed| errors.handle(Parameter::parse(role, typed))).collect();
         let options = errors.handle(Options::parse(role, options));
-        let (mut doc, mut variables) = (None, None);
+        let mut doc = None;
+        let mut variables = None;
         if let Some(options) = &options {
             doc = options
                 .description
@@ -136,7 +131,8 @@ fn described(role: Role, item: &ItemFn) -> darling::Result<String> {
 }
 
 fn check_signature(role: Role, item: &ItemFn) -> darling::Result<()> {
-    let (signature, noun) = (&item.sig, role.noun());
+    let signature = &item.sig;
+    let noun = role.noun();
     let has_impl = |tokens: &dyn ToTokens| {
         mentions(tokens.to_token_stream(), &[&Ident::new("impl", Span::call_site())])
     };

@@ -43,7 +43,8 @@ impl Parameter {
             }
             (None, _) => String::new(),
         };
-        let (mut owned, mut owner) = ((*syntax.ty).clone(), Owner::default());
+        let mut owned = (*syntax.ty).clone();
+        let mut owner = Owner::default();
         owner.visit_type_mut(&mut owned);
         if let Type::Reference(reference) = &*syntax.ty
             && (reference.mutability.is_some() || is_static(reference))

@@ -7,7 +7,7 @@ use serde_derive_internals::attr::{Default, TagType};
 
 use super::Builder;
 use crate::rules::Rules;
-use crate::tokens::{error, local, option, sound};
+use crate::tokens::{assert_valid, error, local, option};
 
 impl Builder<'_> {
     pub fn enumeration(
@@ -54,7 +54,7 @@ impl Builder<'_> {
             forms.extend(untagged.into_iter().map(|variant| self.untagged(variant)));
             quote!(__toolcast::Shape::union(__toolcast::Select::First, &[#(#forms),*]))
         };
-        sound(&self.input.ident, quote!(#shape.fit()))
+        assert_valid(&self.input.ident, quote!(#shape.fit()))
     }
 
     fn refuse_unsupported_variants(&mut self, variants: &[&Variant<'_>]) {
@@ -62,7 +62,8 @@ impl Builder<'_> {
             self.errors.push(error(&self.input.ident, "no value fits an enum without variants"));
         }
         for (index, variant) in variants.iter().enumerate() {
-            let (attrs, name) = (&variant.attrs, &variant.ident);
+            let attrs = &variant.attrs;
+            let name = &variant.ident;
             let taken = |earlier: &&Variant<'_>| {
                 earlier.attrs.aliases().intersection(attrs.aliases()).next().cloned()
             };
@@ -88,9 +89,11 @@ impl Builder<'_> {
 
     /// The object that stands for one variant, tag included.
     fn tagged(&mut self, variant: &Variant<'_>, tag: &TagType) -> TokenStream {
-        let (ident, fields, doc) = (&variant.ident, &variant.fields, self.doc(variant));
+        let ident = &variant.ident;
+        let fields = &variant.fields;
+        let doc = self.doc(variant);
         let keyed = |key: &str, aliases: TokenStream, shape: TokenStream| {
-            sound(ident, quote!(__toolcast::Field::new(#key, #aliases, #shape)))
+            assert_valid(ident, quote!(__toolcast::Field::new(#key, #aliases, #shape)))
         };
         let only = named(variant, "", &quote!(__toolcast::Shape::NULL));
         let tag_field =
@@ -105,7 +108,10 @@ impl Builder<'_> {
             }
             (TagType::Internal { tag }, style) => {
                 let payload = self.payload(style, fields, ident);
-                vec![tag_field(tag), sound(ident, quote!(__toolcast::Field::beside_tag(#payload)))]
+                vec![
+                    tag_field(tag),
+                    assert_valid(ident, quote!(__toolcast::Field::beside_tag(#payload))),
+                ]
             }
             (TagType::Adjacent { tag, content }, style) => {
                 vec![
@@ -127,7 +133,8 @@ impl Builder<'_> {
         let payload = self.payload(variant.style, &variant.fields, &variant.ident);
         let doc = self.doc(variant);
         let this = self.this();
-        let (name, ident) = (&self.input.ident, &variant.ident);
+        let name = &self.input.ident;
+        let ident = &variant.ident;
         let [json, value] = ["json", "value"].map(local);
         let is_meant = quote!(|#value| ::core::matches!(#value, #name::#ident { .. }));
         let is_built = quote!(|#json| __toolcast::read_as::<#this>(#json, #is_meant));
@@ -155,6 +162,7 @@ fn aliases(variant: &Variant<'_>) -> TokenStream {
 }
 
 fn named(variant: &Variant<'_>, doc: &str, shape: &TokenStream) -> TokenStream {
-    let (name, aliases) = (name(variant), aliases(variant));
+    let name = name(variant);
+    let aliases = aliases(variant);
     quote!(__toolcast::Variant { name: #name, aliases: #aliases, doc: #doc, shape: &const { #shape }, is_built: __toolcast::None })
 }

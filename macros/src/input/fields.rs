@@ -10,7 +10,7 @@ use syn::{GenericArgument, PathArguments, Type, parse_quote};
 
 use super::{Builder, placeholder};
 use crate::rules::{Given, Rules, TypeName};
-use crate::tokens::{error, generated_at, local, sound};
+use crate::tokens::{assert_valid, error, generated_at, local};
 
 impl Builder<'_> {
     /// An object of named fields, after the `tag` if there is one.
@@ -37,7 +37,7 @@ impl Builder<'_> {
         let hoist = |(field, culprit)| (self.hoisted(field, &quote!(__toolcast::Field)), culprit);
         let fields: Vec<_> = fields.into_iter().map(hoist).collect();
         let keys = fields.iter().fold(quote!(__toolcast::Keys::NONE), |keys, (field, culprit)| {
-            sound(culprit, quote!(#keys.with(&#field)))
+            assert_valid(culprit, quote!(#keys.with(&#field)))
         });
         let fields = fields.iter().map(|(field, _)| field);
         self.hoisted(
@@ -94,7 +94,7 @@ impl Builder<'_> {
         let shape = self.errors.handle(shape)?;
         let mut built = if field.attrs.flatten() {
             self.errors.handle(rules.refuse_keyed())?;
-            sound(field.ty, quote!(__toolcast::Field::flattened(#shape)))
+            assert_valid(field.ty, quote!(__toolcast::Field::flattened(#shape)))
         } else {
             let key = &field.attrs.name().deserialize_name().value;
             let aliases = field
@@ -103,7 +103,7 @@ impl Builder<'_> {
                 .iter()
                 .map(|alias| &alias.value)
                 .filter(|alias| *alias != key);
-            sound(
+            assert_valid(
                 &key_tokens(field),
                 quote!(__toolcast::Field::new(#key, &[#(#aliases),*], #shape)),
             )
@@ -121,7 +121,7 @@ impl Builder<'_> {
         }
         built = rules.finish(built);
         Some(if self.is_form {
-            sound(field.ty, quote!(__toolcast::form_field(#built)))
+            assert_valid(field.ty, quote!(__toolcast::form_field(#built)))
         } else {
             built
         })
@@ -129,7 +129,8 @@ impl Builder<'_> {
 
     /// The shape of a field's value, with its rules and its doc.
     fn value(&mut self, field: &Field<'_>, rules: &Rules) -> darling::Result<TokenStream> {
-        let (ty, json) = (field.ty, local("json"));
+        let ty = field.ty;
+        let json = local("json");
         let link = rules.recursive.as_ref().map(|target| &target.value.0);
         if let Some(recursive) = &rules.recursive
             && !self.linked(rules.wire.as_ref().map_or(ty, |wire| &wire.value.0), link).1
@@ -153,10 +154,11 @@ impl Builder<'_> {
                 };
                 let shape = self.type_shape(&wire.value.0, link);
                 let reads = quote!(|#json| __toolcast::was_read(#read(#json)));
-                (sound(wire, quote!(#shape.wire().check(#reads))), read)
+                (assert_valid(wire, quote!(#shape.wire().check(#reads))), read)
             }
         };
-        let (shape, doc) = (rules.narrow(&base, &read), rules.doc(&field.original.attrs)?);
+        let shape = rules.narrow(&base, &read);
+        let doc = rules.doc(&field.original.attrs)?;
         Ok(quote!(#shape.doc(#doc)))
     }
 
@@ -164,7 +166,7 @@ impl Builder<'_> {
     pub fn type_shape(&mut self, ty: &Type, link: Option<&Type>) -> TokenStream {
         self.sent_types.push(ty.to_token_stream());
         let (linked, _) = self.linked(ty, link);
-        sound(
+        assert_valid(
             ty,
             quote_spanned!(generated_at(ty.span())=> <#linked as __toolcast_api::ToolInput>::SHAPE.fit()),
         )
@@ -197,15 +199,13 @@ impl Builder<'_> {
             }
         }
         let link = link.map(spelling);
-        let (mut ty, mut linker) = (
-            ty.clone(),
-            Linker {
-                this: &self.input.ident,
-                with_arguments: spelling(&self.this()),
-                link,
-                found: false,
-            },
-        );
+        let mut ty = ty.clone();
+        let mut linker = Linker {
+            this: &self.input.ident,
+            with_arguments: spelling(&self.this()),
+            link,
+            found: false,
+        };
         linker.visit_type_mut(&mut ty);
         (ty, linker.found)
     }

@@ -14,7 +14,7 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, GenericParam, WherePredicate, parse_quote};
 
 use crate::rules::Rules;
-use crate::tokens::{error, mentions, prelude, schema, sound};
+use crate::tokens::{assert_valid, error, mentions, prelude, schema};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let mut input = input.clone();
@@ -100,19 +100,20 @@ impl Builder<'_> {
             (None, Data::Struct(style, fields)) => self.payload(*style, fields, &self.input.ident),
         };
         let base = match attrs.type_try_from() {
-            Some(source) => sound(source, quote!(#base.check(__toolcast::reads::<#this>))),
+            Some(source) => assert_valid(source, quote!(#base.check(__toolcast::reads::<#this>))),
             None => base,
         };
         let shape = rules.narrow(&base, &quote!(__toolcast::read::<#this>));
         let id = self.id();
         self.hoisted(
-            sound(&self.input.ident, quote!(#shape.doc(#doc).grounded(#id))),
+            assert_valid(&self.input.ident, quote!(#shape.doc(#doc).grounded(#id))),
             &quote!(__toolcast::Shape),
         )
     }
 
     fn refuse_unsupported(&mut self, container: &Container<'_>, rules: &Rules) {
-        let (attrs, name) = (&container.attrs, &self.input.ident);
+        let attrs = &container.attrs;
+        let name = &self.input.ident;
         let problem = if let Some(lifetime) = self.input.generics.lifetimes().next() {
             error(lifetime, "an input owns its data; use `String` in the place of `&str`")
         } else if attrs.remote().is_some() || !matches!(attrs.identifier(), Identifier::No) {
@@ -200,7 +201,10 @@ impl Builder<'_> {
     }
 
     fn finish(self, shape: Option<TokenStream>, as_sent: Option<TokenStream>) -> TokenStream {
-        let (name, this, id, prelude) = (&self.input.ident, self.this(), self.id(), prelude());
+        let name = &self.input.ident;
+        let this = self.this();
+        let id = self.id();
+        let prelude = prelude();
         let mut generics = self.input.generics.clone();
         let generic = !generics.params.is_empty();
         let errors = self.errors.finish().err().map(Error::write_errors);

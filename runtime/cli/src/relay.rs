@@ -51,7 +51,8 @@ pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
         .trusted_proxies(given.trusted_proxy);
     let relay = relay.build().map_err(Failure::usage)?;
     let (listener, origin) = listen(&given.listen).await?;
-    let (endpoint, upstream) = (format!("{origin}{}", given.path), given.upstream);
+    let endpoint = format!("{origin}{}", given.path);
+    let upstream = given.upstream;
     let text = format!("Relaying {endpoint} to {upstream}");
     output.print(&json!({ "endpoint": endpoint, "upstream": upstream }), &text);
     relay.serve_on(listener, shutdown_signal()).await;

@@ -83,7 +83,8 @@ pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
     if let Some(console) = &console {
         builder = builder.on_tool_call(console.recorder());
     }
-    let (introduction, llms_txt) = (introduction(&files), files.llms_txt());
+    let introduction = introduction(&files);
+    let llms_txt = files.llms_txt();
     let builder = Site::new(files).inquiries(inquiries.clone()).add_to(builder).await;
     let server = builder.map_err(Failure::usage)?.build().map_err(Failure::usage)?;
 

@@ -23,7 +23,8 @@ pub struct CallArguments {
 pub async fn list(target: &Target, output: Output) -> Result<Exit, Failure> {
     let web = Web::new(target)?;
     let session = remote::connect(&web).await?;
-    let (pages, endpoint) = (session.pages().await, session.endpoint.to_string());
+    let pages = session.pages().await;
+    let endpoint = session.endpoint.to_string();
     session.close().await;
     let tools = tools_of(&pages?);
     let heading = format!("Tools at {endpoint}: {}", tools.len());
@@ -34,7 +35,8 @@ pub async fn list(target: &Target, output: Output) -> Result<Exit, Failure> {
 
 /// `name(required, optional?)`, what it does to the world, and its description.
 fn described(tool: &Value) -> String {
-    let (schema, hints) = (&tool["inputSchema"], &tool["annotations"]);
+    let schema = &tool["inputSchema"];
+    let hints = &tool["annotations"];
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let mut arguments: Vec<String> = required.map(Into::into).collect();
     let keys = schema["properties"].as_object().into_iter().flat_map(|all| all.keys());

@@ -18,63 +18,19 @@ mod advice;
 mod guard;
 mod records;
 mod routes;
+mod settings;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::Deref;
-use std::path::Path;
 use std::time::Duration;
 use std::{fmt, io};
 
 use tokio::net::TcpListener;
-use toolcast_core::{CallRecord, Principal, Server};
-use toolcast_site::{SiteError, SqliteInquiries};
+use toolcast_core::Server;
 
-use self::records::Records;
-
-/// The console's settings, and its file of call records.
-///
-/// It has a loopback listener of its own, and no router that could end up on a public one.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Console {
-    records: Records,
-    retention: Duration,
-    inquiries: Option<SqliteInquiries>,
-    principal: Option<Principal>,
-}
+pub use self::settings::Console;
 
 impl Console {
-    /// Opens or creates the SQLite file of call records. One from a newer version is refused.
-    pub fn open(file: impl AsRef<Path>) -> Result<Self, SiteError> {
-        let (records, retention) = (Records::open(file.as_ref())?, Duration::from_hours(30 * 24));
-        Ok(Self { records, retention, inquiries: None, principal: None })
-    }
-
-    /// How long a record is kept. Default: 30 days. At most a million are kept in any case.
-    pub fn retention(self, retention: Duration) -> Self {
-        Self { retention, ..self }
-    }
-
-    /// Shows these inquiries.
-    pub fn inquiries(self, inquiries: SqliteInquiries) -> Self {
-        Self { inquiries: Some(inquiries), ..self }
-    }
-
-    /// Lists and tries tools as this caller. Default: an anonymous one.
-    pub fn signed_in(self, principal: Principal) -> Self {
-        Self { principal: Some(principal), ..self }
-    }
-
-    /// The hook for [`on_tool_call`](toolcast_core::ServerBuilder::on_tool_call) that keeps the records.
-    pub fn recorder(&self) -> impl FnMut(&CallRecord) + Send + use<> {
-        let records = self.records.clone();
-        move |record| {
-            if let Err(error) = records.add(record) {
-                tracing::warn!(%error, "a call was not recorded");
-            }
-        }
-    }
-
     /// Serves the console at this port of 127.0.0.1 for as long as the runtime lives. Port 0 takes
     /// a free one. Its URL has a new token each time, and is printed to stderr.
     pub async fn spawn(self, server: &Server, port: u16) -> io::Result<ConsoleAddress> {
@@ -84,7 +40,9 @@ impl Console {
         let mut token = [0; 24];
         getrandom::fill(&mut token).map_err(|error| io::Error::other(error.to_string()))?;
         let address = ConsoleAddress { socket: listener.local_addr()?, token: hex::encode(token) };
-        let (records, retention, server) = (self.records.clone(), self.retention, server.clone());
+        let records = self.records.clone();
+        let retention = self.retention;
+        let server = server.clone();
         records.expire(retention).await.map_err(io::Error::other)?;
         // The server is never shut down from here: this is its upkeep, which has no end.
         let upkeep = async move {

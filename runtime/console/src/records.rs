@@ -72,7 +72,8 @@ impl Records {
             _ => ("cancelled", None),
         };
         let surface = if record.surface == Surface::InPage { "in-page" } else { "remote" };
-        let (at, micros) = (millis(record.at), i64::try_from(record.duration.as_micros())?);
+        let at = millis(record.at);
+        let micros = i64::try_from(record.duration.as_micros())?;
         let db = lock(&self.writer);
         // A flood is counted, and leaves one record a minute for each tool.
         if record.outcome == CallOutcome::Error(ErrorCode::RateLimited) {

@@ -12,7 +12,8 @@ use toolcast_core::{BoxError, Client, Server};
 use toolcast_site::StoredInquiry;
 
 use super::records::millis;
-use super::{Console, activity, guard};
+use super::settings::Console;
+use super::{activity, guard};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const FILES: [(&str, &str, &str); 7] = [

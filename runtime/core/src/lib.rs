@@ -1,12 +1,12 @@
 //! Everything of toolcast up to its `Server`. Depend on `toolcast`, which re-exports it.
 
+mod adapters;
 mod call;
+mod catalog;
 mod host;
 mod http;
 mod json;
 mod protocol;
-#[cfg(feature = "redis")]
-mod redis;
 mod seal;
 mod server;
 #[allow(missing_docs, reason = "most of what is public here is for the macros")]
@@ -21,41 +21,30 @@ pub use toolcast_macros::{
     ToolInput, mcp_prompt, mcp_resource, mcp_tool, prompts, resources, server_info, tools,
 };
 
-pub use crate::call::record::{CallOutcome, CallRecord};
-pub use crate::call::store::{Claim, ConfirmationStore, RateStore, RunOutcome, StoreFuture, Token};
-pub use crate::host::signal::shutdown_signal;
-pub use crate::http::discovery::{AgentAccess, LinkLayer, LinkService};
-pub use crate::http::form::{FormError, FormTool};
 #[cfg(feature = "oauth")]
-pub use crate::http::oauth::OAuth;
-pub use crate::http::script::PageScript;
-#[cfg(feature = "relay")]
-pub use crate::http::{
-    relay::{Relay, RelayBuilder},
-    signature::Transport,
-};
+pub use crate::adapters::oauth::OAuth;
 #[cfg(feature = "redis")]
-pub use crate::redis::RedisStore;
-pub use crate::server::{BuildError, Server, ServerBuilder};
-pub use crate::shape::ToolInput;
-pub use crate::shape::form::Form;
+pub use crate::adapters::redis::RedisStore;
+#[cfg(feature = "relay")]
+pub use crate::adapters::relay::{Relay, RelayBuilder, signature::Transport};
+pub use crate::call::{
+    CallOutcome, CallRecord, Claim, ConfirmationStore, RateStore, RunOutcome, StoreFuture, Token,
+};
+pub use crate::host::signal::shutdown_signal;
+pub use crate::http::{AgentAccess, CardLink, FormError, FormTool, LinkLayer, PageScript};
+pub use crate::server::{Server, builder::ServerBuilder, error::BuildError};
+pub use crate::shape::{Form, ToolInput};
 pub use crate::testing::{Client, assert_pinned};
-pub use crate::tool::ask::{Ask, Capability};
-pub use crate::tool::caller::{Caller, Principal, Surface};
-pub use crate::tool::completion::Completion;
-pub use crate::tool::content::{Content, Message};
-pub use crate::tool::context::{Cancellation, State};
-pub use crate::tool::definition::{Definition, Hints, RateLimit};
-pub use crate::tool::error::{BoxError, ErrorCode, IntoToolError, ToolError};
-pub use crate::tool::handle::{Handle, HandleId, Handles};
-pub use crate::tool::info::ServerInfo;
-pub use crate::tool::page::{Cursor, Offset, Page};
-pub use crate::tool::progress::{Progress, Steps};
-pub use crate::tool::registry::Registry;
+pub use crate::tool::{
+    Ask, BoxError, Caller, Cancellation, Capability, Completion, Content, Cursor, Definition,
+    ErrorCode, Handle, HandleId, Handles, Hints, IntoToolError, Message, Offset, Page, Principal,
+    Progress, RateLimit, Registry, ServerInfo, State, Steps, Surface, ToolError, role,
+};
 
 /// What the macros' output names. It changes with every release.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::borrow::Cow::Borrowed;
     pub use std::boxed::Box;
     pub use std::option::Option::{self, None, Some};
     pub use std::result::Result::{self, Err, Ok};
@@ -69,24 +58,19 @@ pub mod __private {
     pub use crate::shape::check::{passes, read, read_as, reads, was_read};
     pub use crate::shape::defaults::object_as_sent;
     pub use crate::shape::form::form_field;
-    pub use crate::shape::keys::Keys;
-    pub use crate::shape::mistake::sound;
+    pub use crate::shape::mistake::assert_valid;
     pub use crate::shape::schema::{schema_bytes, schema_len};
     pub use crate::shape::text::valid_prefix;
     pub use crate::shape::types::{Derived, Link};
     pub use crate::shape::{
-        Compiled, Field, Format, Literal, Named, NotAnOption, Number, Optionality, Pattern, Select,
-        Shape, Variant,
+        Compiled, Field, Format, Keys, Literal, Named, NotAnOption, Number, Optionality, Pattern,
+        Select, Shape, Variant,
     };
-    pub use crate::tool::completion::Suggestions;
-    pub use crate::tool::context::Context;
-    pub use crate::tool::definition::{
-        Access, CONFIRMATION_TOKEN, Job, Role, Spec, description, name, readable, templated,
-        unrepeated,
-    };
-    pub use crate::tool::parameter::{Lend, Slot};
-    pub use crate::tool::returns::{
-        AsPrompt, AsResource, AsSummary, AsTool, Probe, Settle, blocking, dispatch,
+    pub use crate::tool::checks::{description, fillable_by_uri, listed_once, name, summarisable};
+    pub use crate::tool::role::{Prompt, Resource, Returns, Summary, Tool};
+    pub use crate::tool::{
+        Access, CONFIRMATION_TOKEN, Context, Failure, Handler, Job, Lend, Probe, Settle, Slot,
+        Spec, Stated, Suggestions, blocking, dispatch,
     };
 
     pub mod info {

@@ -4,8 +4,6 @@
 //! A sealed value is unpadded base64url of AES-SIV (RFC 5297). SIV needs no nonce, so equal input
 //! seals equally and only 16 bytes are added. What a value is bound to is associated data.
 
-use std::time::{Duration, SystemTime};
-
 use aes_siv::KeyInit;
 use aes_siv::siv::Aes128Siv;
 use base64::Engine;
@@ -115,14 +113,4 @@ pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system provides randomness");
     bytes
-}
-
-/// A moment in milliseconds since 1970, which means the same on every instance.
-pub(crate) fn unix_millis_in(time: Duration) -> u64 {
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    now.saturating_add(time).as_millis().try_into().unwrap_or(u64::MAX)
-}
-
-pub(crate) fn has_passed(unix_millis: u64) -> bool {
-    unix_millis <= unix_millis_in(Duration::ZERO)
 }

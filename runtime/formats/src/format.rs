@@ -1,7 +1,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::OnceLock;
 
-use crate::Pattern;
+use crate::pattern::Pattern;
 
 /// A standard string format that toolcast both publishes and enforces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,8 +114,11 @@ impl Format {
         let source = match self {
             Self::Email => format!(r"{ATOM}(?:\.{ATOM})*@{LABEL}(?:\.{LABEL})*"),
             Self::Uri | Self::UriReference => {
-                let (user, host) = (url_text(":"), url_text(""));
-                let (segment, path, query) = (url_text(":@"), url_text(":@/"), url_text(":@/?"));
+                let user = url_text(":");
+                let host = url_text("");
+                let segment = url_text(":@");
+                let path = url_text(":@/");
+                let query = url_text(":@/?");
                 let authority = format!(r"//(?:{user}*@)?(?:\[[0-9A-Fa-f:.]+\]|{host}*)(?::\d*)?");
                 let place = format!("(?:{authority}(?:/{path}*)?|/?(?:{segment}{path}*)?)");
                 let mut start = format!("[A-Za-z][A-Za-z0-9+.-]*:{place}");
@@ -148,7 +151,9 @@ impl Format {
 /// Whether the month of a well-formed `YYYY-MM-DD` prefix has that day.
 fn day_exists(date: &str) -> bool {
     let number = |digits: &str| digits.parse::<u32>().unwrap_or_default();
-    let (year, month, day) = (number(&date[..4]), number(&date[5..7]), number(&date[8..10]));
+    let year = number(&date[..4]);
+    let month = number(&date[5..7]);
+    let day = number(&date[8..10]);
     let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     day <= match month {
         2 => 28 + u32::from(leap),

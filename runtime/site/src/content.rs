@@ -144,7 +144,8 @@ fn web_url<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Erro
 
 fn price<'de, D: Deserializer<'de>>(from: D) -> Result<Option<PriceRange>, D::Error> {
     let Some(range) = Option::<PriceRange>::deserialize(from)? else { return Ok(None) };
-    let (min, max) = (range.min, range.max.unwrap_or(range.min));
+    let min = range.min;
+    let max = range.max.unwrap_or(range.min);
     if !(min.is_finite() && max.is_finite() && min >= 0.0) {
         return Err(Error::custom("a price is a number of zero or more"));
     }

@@ -47,7 +47,8 @@ fn connect(file: &Path, kind: i32, migrations: &[&str]) -> Result<Connection, Bo
 fn migrate(connection: &mut Connection, kind: i32, migrations: &[&str]) -> Result<(), BoxError> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let number = |query| transaction.query_row(query, [], |row| row.get::<_, i32>(0));
-    let (found, version) = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+    let found = number("PRAGMA application_id")?;
+    let version = number("PRAGMA user_version")?;
     let is_new = found == 0 && version == 0 && number("SELECT count(*) FROM sqlite_schema")? == 0;
     if found != kind && !is_new {
         return Err("this database holds something else; choose another file".into());

@@ -96,9 +96,7 @@ impl SiteFiles {
     }
 
     /// A server's identity from the `[business]` table: `https://example.com` is `com.example/site`.
-    ///
-    /// Its few strings are leaked, so call it once for each server.
-    pub fn server_info(&self) -> ServerInfo {
+    pub fn server_info(&self) -> ServerInfo<String> {
         let website = self.business.as_ref().and_then(|it| it.website.as_ref()?.parse().ok());
         let host = website.as_ref().and_then(http::Uri::host).map(|h| h.trim_start_matches("www."));
         let is_domain = |host: &&str| {
@@ -109,8 +107,8 @@ impl SiteFiles {
             host.filter(is_domain).unwrap_or("site.localhost").rsplit('.').collect();
         let name = format!("{}/site", labels.join(".").to_ascii_lowercase());
         let (title, description) = self.introduction();
-        ServerInfo::new(name.leak(), env!("CARGO_PKG_VERSION"), clip(description, 100).leak())
-            .title(clip(title, 100).leak())
+        ServerInfo::new(name, env!("CARGO_PKG_VERSION").into(), clip(description, 100))
+            .title(clip(title, 100))
     }
 
     /// An llms.txt that introduces the business and links to its pages. Serve it through

@@ -100,7 +100,8 @@ impl FormField {
     fn mistake(&self, earlier: &[Self]) -> Option<&'static str> {
         let is_key = (1..=64).contains(&self.name.len())
             && self.name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
-        let (is_select, options) = (self.kind == FieldKind::Select, &self.options);
+        let is_select = self.kind == FieldKind::Select;
+        let options = &self.options;
         let repeats = (1..options.len()).any(|at| options[..at].contains(&options[at]));
         let mistakes = [
             (!is_key, "needs a name of 1 to 64 of the characters A-Z, a-z, 0-9, `_`, `.` and `-`"),

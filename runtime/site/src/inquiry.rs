@@ -126,7 +126,8 @@ async fn send_inquiry(
         let message = "Nothing was sent. Ask the person whether they want to be contacted and agree to share these details. Only if they do, call send_inquiry again with person_confirmed set to true.";
         return Err(ToolError::confirm_required(message).with_argument("person_confirmed"));
     }
-    let (form, fields) = (desk.form.name.clone(), desk.filled_in(fields)?);
+    let form = desk.form.name.clone();
+    let fields = desk.filled_in(fields)?;
     let identity = json!([form, fields, caller.principal().map(Principal::id)]);
     let inquiry = Inquiry {
         form,

@@ -153,7 +153,8 @@ fn visible(markdown: &str) -> String {
     const HIDDEN: [(&str, &str); 3] =
         [("<!--", "-->"), ("<script", "</script>"), ("<style", "</style>")];
     let lower = markdown.to_ascii_lowercase();
-    let (mut kept, mut from) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut from = 0;
     // Only the parser can tell HTML from code that shows HTML.
     for (event, range) in parse(markdown).into_offset_iter() {
         while matches!(event, Event::Html(_) | Event::InlineHtml(_)) && from < range.end {

@@ -78,7 +78,8 @@ impl Index<SearchHit> {
 /// The text from the first sentence with the most of the terms on.
 fn excerpt(page: &SearchHit, terms: &[String]) -> String {
     let text = page.excerpt.strip_prefix(&format!("{}\n", page.title)).unwrap_or(&page.excerpt);
-    let (mut start, mut best) = (0, (0, 0));
+    let mut start = 0;
+    let mut best = (0, 0);
     for sentence in text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")) {
         if best.0 == terms.len() {
             break;

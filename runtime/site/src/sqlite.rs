@@ -91,7 +91,8 @@ fn millis(time: SystemTime) -> Result<i64, BoxError> {
 impl InquiryStore for SqliteInquiries {
     async fn file(&self, inquiry: Inquiry) -> Result<Filed, BoxError> {
         let Inquiry { form, fields, source, human_approved, at, fingerprint } = inquiry;
-        let (since, at) = (millis(at - Inquiry::RETRY_WINDOW)?, millis(at)?);
+        let since = millis(at - Inquiry::RETRY_WINDOW)?;
+        let at = millis(at)?;
         let fields = serde_json::to_string(&fields)?;
         let filing = self.run(move |db| {
             // Immediate, so that another process cannot file between the look and the insert.

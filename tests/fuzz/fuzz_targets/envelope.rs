@@ -30,7 +30,7 @@ async fn prompt(colour: Option<corpus::Colour>) -> String {
 }
 
 static SERVER: LazyLock<Server> = LazyLock::new(|| {
-    builder(tools![ask].and(resources![resource]).and(prompts![prompt])).build().unwrap()
+    builder(tools![ask]).resources(resources![resource]).prompts(prompts![prompt]).build().unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -63,7 +63,8 @@ pub fn free_sittings(
     first: Date,
     party_size: u8,
 ) -> rusqlite::Result<Vec<DateTime>> {
-    let (now, mut free) = (now(), Vec::new());
+    let now = now();
+    let mut free = Vec::new();
     for at in first.series(1.day()).take(7).flat_map(sittings) {
         if at > now && ledger.has_table(at, party_size)? {
             free.push(at);
@@ -85,7 +86,8 @@ pub fn check_availability(
     ledger: State<Ledger>,
 ) -> Result<Page<Opening>, ToolError> {
     let today = now().date();
-    let (first, last) = (date.unwrap_or(today), today + DAYS_AHEAD.days());
+    let first = date.unwrap_or(today);
+    let last = today + DAYS_AHEAD.days();
     if !(today..=last).contains(&first) {
         return Err(ToolError::invalid_input(format!("Choose a date from {today} to {last}.")));
     }

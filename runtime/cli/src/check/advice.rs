@@ -53,8 +53,8 @@ pub fn check(tools: &[Value], report: &mut Report) {
 }
 
 fn definition(tool: &Value, name: &str, report: &mut Report) {
-    let (description, hints) =
-        (tool["description"].as_str().unwrap_or_default(), &tool["annotations"]);
+    let description = tool["description"].as_str().unwrap_or_default();
+    let hints = &tool["annotations"];
     let first_word = name.chars().enumerate().take_while(|(at, c)| c.is_lowercase() || *at == 0);
     let verb = first_word.map(|(_, c)| c.to_ascii_lowercase()).collect::<String>();
     let is_in = |verbs: &str| verbs.split(' ').any(|known| known == verb);

@@ -13,7 +13,8 @@ const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/v1/server-c
 pub async fn check(web: &Web, session: &Session<'_>, tools: &[Value], report: &mut Report) {
     let beside = format!("{}/server-card", session.endpoint.path().trim_end_matches('/'));
     let places = WELL_KNOWN_CARDS.map(|path| (&web.given, path));
-    let (mut first, mut missing) = (None, Vec::new());
+    let mut first = None;
+    let mut missing = Vec::new();
     for (base, path) in places.into_iter().chain([(&session.endpoint, beside.as_str())]) {
         // Some servers answer everything under their endpoint with a JSON-RPC error.
         let is_card = |reply: &Reply| reply.is_document() && reply.json["jsonrpc"].is_null();

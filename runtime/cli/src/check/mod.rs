@@ -30,7 +30,8 @@ pub struct Arguments {
 pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
     let web = Web::new(&given.target)?;
     let session = remote::connect(&web).await?;
-    let (endpoint, mut report) = (session.endpoint.clone(), Report::default());
+    let endpoint = session.endpoint.clone();
+    let mut report = Report::default();
 
     let tools = eras::check(&web, &session, &mut report).await;
     transport::check(&web, &session, &mut report).await;
@@ -43,7 +44,8 @@ pub async fn run(given: Arguments, output: Output) -> Result<Exit, Failure> {
     schemas::check(&tools, &mut report);
     advice::check(&tools, &mut report);
 
-    let (faults, advice) = (report.count(Level::Fault), report.count(Level::Advice));
+    let faults = report.count(Level::Fault);
+    let advice = report.count(Level::Advice);
     let passed = faults == 0 && !(given.strict && advice > 0);
     let endpoint = endpoint.as_str();
     output.print(

@@ -34,7 +34,8 @@ impl Report {
         subject: impl Display,
         message: impl Display,
     ) {
-        let (subject, message) = (one_line(&subject.to_string()), one_line(&message.to_string()));
+        let subject = one_line(&subject.to_string());
+        let message = one_line(&message.to_string());
         self.0.push(Finding { level, rule, subject, message });
     }
 

@@ -18,7 +18,8 @@ pub fn is_word(text: &str, also: &str, most: usize) -> bool {
 }
 
 pub fn check(tools: &[Value], report: &mut Report) {
-    let (before, mut names) = (report.len(), HashSet::new());
+    let before = report.len();
+    let mut names = HashSet::new();
     for tool in tools {
         let name = tool["name"].as_str().unwrap_or_default();
         if !names.insert(name) {
@@ -37,7 +38,8 @@ pub fn check(tools: &[Value], report: &mut Report) {
 }
 
 fn definition(tool: &Value, name: &str, report: &mut Report) {
-    let (input, hints) = (&tool["inputSchema"], &tool["annotations"]);
+    let input = &tool["inputSchema"];
+    let hints = &tool["annotations"];
     let description = tool["description"].as_str().unwrap_or_default();
     // The two hints about writing mean nothing on a read-only tool.
     let is_due = |hint: &&str| hints["readOnlyHint"] != true || *hint == "openWorldHint";
@@ -215,7 +217,8 @@ fn options(schema: &Value) -> impl Iterator<Item = &Value> {
 /// Whether a reference leads back to itself, so that it cannot be inlined.
 fn is_recursive(root: &Value, pointer: &str) -> bool {
     let target = |pointer: &str| root.pointer(pointer.strip_prefix('#')?);
-    let (mut seen, mut open) = (HashSet::new(), Vec::from_iter(target(pointer)));
+    let mut seen = HashSet::new();
+    let mut open = Vec::from_iter(target(pointer));
     while let Some(value) = open.pop() {
         match value["$ref"].as_str() {
             Some(next) if next == pointer => return true,

@@ -24,7 +24,8 @@ async fn probe(
 }
 
 pub async fn check(web: &Web, session: &Session<'_>, report: &mut Report) {
-    let (endpoint, before) = (&session.endpoint, report.len());
+    let endpoint = &session.endpoint;
+    let before = report.len();
     let takes = async |name, value| {
         probe(session, &[(name, value)]).await.is_ok_and(|reply| reply.json["result"].is_object())
     };

@@ -47,7 +47,8 @@ pub fn run(given: &Arguments, output: Output) -> Result<Exit, Failure> {
         return Ok(Exit::Success);
     }
 
-    let (dependency, is_crate) = (dependency(given)?, is_crate(folder)?);
+    let dependency = dependency(given)?;
+    let is_crate = is_crate(folder)?;
     let mut files =
         vec![("src/agent_tools.rs", include_str!("templates/agent_tools.rs.txt").into())];
     if !is_crate {

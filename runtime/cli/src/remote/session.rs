@@ -69,7 +69,8 @@ fn identity() -> Value {
 
 impl<'a> Session<'a> {
     pub async fn open(web: &'a Web, endpoint: &Url, era: Era) -> Result<Self, Refusal> {
-        let (endpoint, headers) = (endpoint.clone(), HeaderMap::new());
+        let endpoint = endpoint.clone();
+        let headers = HeaderMap::new();
         let mut session =
             Self { web, endpoint, era, headers, greeting: Value::Null, notified: None };
         if era == Era::Modern {
@@ -131,7 +132,8 @@ impl<'a> Session<'a> {
 
     /// The result of each page of `tools/list`. A server without that capability has none.
     pub async fn pages(&self) -> Result<Vec<Value>, Refusal> {
-        let (mut pages, mut params) = (Vec::new(), json!({}));
+        let mut pages = Vec::new();
+        let mut params = json!({});
         if self.greeting["capabilities"]["tools"].is_null() {
             return Ok(pages);
         }

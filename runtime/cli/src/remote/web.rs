@@ -108,11 +108,13 @@ pub async fn dispatch(mut request: RequestBuilder) -> Result<Response, String> {
 /// Reads the whole body or, since a stream may stay open, a stream up to its response.
 pub async fn send(request: RequestBuilder) -> Result<Reply, String> {
     let mut response = dispatch(request).await?;
-    let (url, status, headers) =
-        (response.url().clone(), response.status(), response.headers().clone());
+    let url = response.url().clone();
+    let status = response.status();
+    let headers = response.headers().clone();
     let mut reply = Reply { url, status, headers, text: String::new(), json: Value::Null };
     let is_stream = reply.header("content-type").starts_with("text/event-stream");
-    let (mut body, mut events) = (Vec::new(), Events::default());
+    let mut body = Vec::new();
+    let mut events = Events::default();
     while let Some(chunk) = response.chunk().await.map_err(explained)? {
         body.extend_from_slice(&chunk);
         if body.len() > MOST_BYTES {

@@ -6,31 +6,18 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::ending::{Reply, Stop};
+use super::ending::Stop;
+use super::engine::Engine;
 use super::peer::Payer;
 use super::refusal::Refusal;
 use super::rounds::{Consent, Rounds};
-use super::store::{self, Claim, ConfirmationStore, RunOutcome, Token};
-use super::{Engine, run, summary};
-use crate::host;
+use super::store::{self, Claim, ConfirmationStore, Confirmations, RunOutcome, Token};
+use super::{run, summary};
+use crate::catalog::{CEILING, Descriptor};
+use crate::host::{self, has_passed, unix_millis_in};
 use crate::json::Json;
-use crate::seal::{Purpose, has_passed, random, unix_millis_in};
-use crate::tool::ask::Ask;
-use crate::tool::catalog::CEILING;
-use crate::tool::context::Context;
-use crate::tool::definition::{CONFIRMATION_TOKEN, Job};
-use crate::tool::error::{BoxError, ToolError};
-use crate::tool::returns::Output;
-
-pub(crate) struct Confirmations {
-    pub store: Arc<dyn ConfirmationStore>,
-    pub lifetime: Duration,
-}
-
-pub(super) enum Gate {
-    Open(Ticket),
-    Shut(Reply),
-}
+use crate::seal::{Purpose, random};
+use crate::tool::{Ask, BoxError, CONFIRMATION_TOKEN, Context, Failure, Job, ToolError};
 
 /// A token that this call has claimed.
 pub(super) struct Ticket {
@@ -51,18 +38,20 @@ struct Request<'a> {
 }
 
 impl Engine {
+    /// The token that lets this call run. Without one, the call stops to ask for it.
     pub(super) async fn confirm(
         &self,
+        tool: &Descriptor,
         context: &Context<'_>,
         rounds: &Rounds,
         payer: Option<Payer<'_>>,
-    ) -> Result<Gate, Stop> {
+    ) -> Result<Ticket, Stop> {
         let sent = context.arguments.get(CONFIRMATION_TOKEN.key).and_then(Json::as_str);
         let sealed = match rounds.consent() {
             Consent::Given(sealed) => Some(sealed),
             Consent::Refused(sealed) => {
                 // Spent, so that the same state cannot come back with a yes.
-                self.claim(context, rounds, sealed).await?.settle(RunOutcome::NotRun).await;
+                self.claim(rounds, sealed).await?.settle(RunOutcome::NotRun).await;
                 let message =
                     "The person declined, so nothing was done. Do not try again unless they ask.";
                 return Err(ToolError::confirm_required(message).into());
@@ -72,16 +61,16 @@ impl Engine {
         // Claimed before the summary is made again: the first run may have changed what it says,
         // and a replay must still learn how that run ended.
         let ticket = match sealed {
-            Some(sealed) => Some(self.claim(context, rounds, sealed).await?),
+            Some(sealed) => Some(self.claim(rounds, sealed).await?),
             None => None,
         };
-        let summary = self.summary(context, payer).await;
+        let summary = self.summary(tool, context, payer).await;
         let sealer = &self.provided.sealer;
         let was_seen = |ticket: &Ticket| {
             summary.as_ref().is_ok_and(|text| sealer.is_digest_of(text, ticket.summary))
         };
         let changed = match ticket {
-            Some(ticket) if was_seen(&ticket) => return Ok(Gate::Open(ticket)),
+            Some(ticket) if was_seen(&ticket) => return Ok(ticket),
             Some(ticket) => {
                 ticket.settle(RunOutcome::NotRun).await;
                 "The details have changed since the person agreed. "
@@ -98,28 +87,26 @@ impl Engine {
         }
         let instruction = &format!(
             "{changed}Nothing has been done yet. Show the person the summary. Only if they agree, call {} again with the same arguments and this confirmationToken.",
-            context.entry.spec.name
+            tool.spec.name
         );
         let status = "confirmation_required";
         let request =
             Request { status, summary: &summary, confirmation_token: &token, instruction };
-        Ok(Gate::Shut(Reply::Confirm(serde_json::to_vec(&request).map_err(ToolError::from)?)))
+        Err(Stop::Unconfirmed(serde_json::to_vec(&request).map_err(ToolError::from)?))
     }
 
     async fn summary(
         &self,
+        tool: &Descriptor,
         context: &Context<'_>,
         payer: Option<Payer<'_>>,
     ) -> Result<String, Refusal> {
-        let summary = match context.entry.spec.summary {
-            Some(start) => {
+        let summary = match &tool.spec.summary {
+            Some(handler) => {
                 let _slot = self.slots.take(payer, None)?;
-                match run::run_read_only(start(context)?, context.entry).await? {
-                    Output::Text(text) => text,
-                    _ => unreachable!("only text compiles as a summary"),
-                }
+                run::run_read_only(handler.start(context)?, tool).await?
             }
-            None => summary::of_arguments(context),
+            None => summary::of_arguments(&tool.spec.title, context),
         };
         if summary.chars().count() > CEILING {
             return Err(ToolError::invalid_input(
@@ -130,14 +117,9 @@ impl Engine {
         Ok(summary)
     }
 
-    async fn claim(
-        &self,
-        context: &Context<'_>,
-        rounds: &Rounds,
-        sealed: &str,
-    ) -> Result<Ticket, ToolError> {
-        let name = context.entry.spec.name;
-        let refuse = |why: &str| ToolError::confirm_required(why.replace("{tool}", name));
+    async fn claim(&self, rounds: &Rounds, sealed: &str) -> Result<Ticket, ToolError> {
+        let refuse =
+            |why: &str| ToolError::confirm_required(why.replace("{tool}", &rounds.caller.tool));
         let plain =
             self.provided.sealer.open(Purpose::CONFIRMATION, &rounds.binding.parts(), sealed);
         let Some(&[expires, nonce, epoch, summary]) =
@@ -149,8 +131,8 @@ impl Engine {
         };
         let [expires, nonce, epoch, summary] =
             [expires, nonce, epoch, summary].map(u64::from_be_bytes);
-        let (token, store) =
-            (Token { expires, nonce, epoch }, Arc::clone(&self.confirmations.store));
+        let token = Token { expires, nonce, epoch };
+        let store = Arc::clone(&self.confirmations.store);
         let claim = if has_passed(expires) {
             Claim::Stale
         } else {
@@ -162,7 +144,7 @@ impl Engine {
                     store,
                     token,
                     summary,
-                    patience: store::patience(self.deadline),
+                    patience: store::patience(self.policy.deadline),
                 });
             }
             Claim::Stale => {
@@ -208,11 +190,15 @@ impl Ticket {
 
     /// The job, made to record its outcome also if the caller has gone by then.
     /// A panic leaves the outcome unknown, which it is.
-    pub fn settling(self, job: Result<Job, ToolError>, ask: Option<Ask>) -> Job {
+    pub fn settling<T: Send + 'static>(
+        self,
+        job: Result<Job<T>, ToolError>,
+        ask: Option<Ask>,
+    ) -> Job<T> {
         Box::pin(async move {
             let result = async { job?.await }.await;
             let outcome = match &result {
-                Ok(_) => RunOutcome::Succeeded,
+                Ok(_) | Err(Failure::Unsendable(_)) => RunOutcome::Succeeded,
                 Err(_) if ask.is_some_and(|ask| ask.round().is_open()) => RunOutcome::NotRun,
                 Err(_) => RunOutcome::Failed,
             };

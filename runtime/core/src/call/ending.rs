@@ -1,21 +1,12 @@
-//! The ways in which a call ends.
+//! The ways in which a call ends without a result.
 
 use super::refusal::{Refusal, Remedy};
-use crate::tool::ask::{Capability, Requests};
-use crate::tool::error::ToolError;
-use crate::tool::returns::Output;
+use crate::tool::{Capability, Requests, ToolError};
 
-pub(crate) type Ending = Result<Reply, Stop>;
-
-pub(crate) enum Reply {
-    Result(Output),
-    /// The first half of the confirm step, as a JSON object.
-    Confirm(Vec<u8>),
-}
-
-/// How a call ends when it gives no result.
 pub(crate) enum Stop {
     Failed(Refusal),
+    /// The person has yet to confirm. This JSON object says so, in the place of a result.
+    Unconfirmed(Vec<u8>),
     /// The client must answer these requests and call again with the state.
     Asks {
         requests: Requests,

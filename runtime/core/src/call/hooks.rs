@@ -1,16 +1,18 @@
 //! Hands records to the hooks of `on_tool_call`, which run on a thread behind a bounded queue.
 
 use std::collections::HashMap;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::time::Duration;
 
 use super::record::CallRecord;
-use crate::host;
-use crate::tool::caller::Surface;
+use crate::host::Mutex;
+use crate::host::thread::{self, Instant};
+use crate::tool::Surface;
 
 pub(crate) type Hook = Box<dyn FnMut(&CallRecord) + Send>;
 
@@ -38,9 +40,7 @@ impl Hooks {
         let (queue, records) = mpsc::sync_channel(QUEUE);
         let shared = Arc::new(Shared::default());
         let theirs = Arc::clone(&shared);
-        thread::Builder::new()
-            .name("toolcast-hooks".into())
-            .spawn(move || theirs.serve(&records, &mut hooks))?;
+        thread::spawn("toolcast-hooks", move || theirs.serve(&records, &mut hooks))?;
         Ok(Self { queue, shared })
     }
 
@@ -55,8 +55,8 @@ impl Hooks {
 
     /// Counts a call that a limit turned away. One by one, a flood of those would crowd out the rest.
     pub fn tally(&self, record: CallRecord) {
-        let mut turned_away = self.shared.turned_away();
-        let tally = turned_away.entry((record.tool.into(), record.surface));
+        let mut turned_away = self.shared.turned_away.lock();
+        let tally = turned_away.entry((record.tool.clone(), record.surface));
         let tally = tally.or_insert_with(|| {
             self.shared.made.fetch_add(1, Relaxed);
             let _awake_if_full = self.queue.try_send(None);
@@ -75,8 +75,7 @@ impl Hooks {
     /// Waits until the hooks have had every record so far, or have been stuck for five seconds.
     pub async fn flush(self: &Arc<Self>) {
         let hooks = Arc::clone(self);
-        let _no_thread =
-            host::on_thread(move || hooks.flush_blocking(Duration::from_secs(5))).await;
+        let _no_thread = thread::run(move || hooks.flush_blocking(Duration::from_secs(5))).await;
     }
 
     fn flush_blocking(&self, patience: Duration) {
@@ -114,7 +113,7 @@ impl Shared {
     fn serve(&self, records: &mpsc::Receiver<Option<CallRecord>>, hooks: &mut [Hook]) {
         let mut tallied_at = Instant::now();
         loop {
-            let is_tallying = !self.turned_away().is_empty();
+            let is_tallying = !self.turned_away.lock().is_empty();
             let first = match records.recv_timeout(if is_tallying {
                 TALLY_PERIOD
             } else {
@@ -142,10 +141,6 @@ impl Shared {
     }
 
     fn take_tallies(&self) -> Vec<CallRecord> {
-        self.turned_away().drain().map(|(_, tally)| tally).collect()
-    }
-
-    fn turned_away(&self) -> MutexGuard<'_, HashMap<(String, Surface), CallRecord>> {
-        self.turned_away.lock().unwrap_or_else(PoisonError::into_inner)
+        self.turned_away.lock().drain().map(|(_, tally)| tally).collect()
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::peer::Payer;
 use super::refusal::Refusal;
-use crate::host::Instant;
-use crate::tool::definition::RateLimit;
+use crate::host::{Instant, Mutex};
+use crate::tool::RateLimit;
 
 const MAX_CALLERS: usize = 100_000;
 
@@ -61,7 +60,7 @@ impl Limiter {
 
     fn spend(&self, mut payer: Payer<'_>, on: impl Hash, calls: u64) -> Result<(), Refusal> {
         let now = nanos(self.started.elapsed());
-        let table = &mut *self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        let table = &mut *self.table.lock();
         let mut key = self.hasher.hash_one((payer, on));
         // Forgetting a caller would refill their allowance, so newcomers share one instead.
         if !matches!(payer, Payer::Crowd(_)) && !table.has_room_for(key, now) {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::peer::{Payer, Peer};
 use super::pool::{Holder, Outlook, Pool};
 use crate::json::{self, Node};
-use crate::shape::meter::{Budget, Excess};
+use crate::shape::{Budget, Excess};
 
 /// The budget, and the part of it that each byte of the body limit adds beyond the default one.
 const LEAST_BUDGET: usize = 256 << 20;

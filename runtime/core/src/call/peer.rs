@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 
-use crate::tool::caller::Principal;
+use crate::tool::Principal;
 
 /// Where a request comes from, as far as the surface can tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::host::Mutex;
 
 pub(super) struct Pool {
     capacity: usize,
@@ -59,7 +60,7 @@ impl Pool {
     }
 
     pub fn is_unused(&self) -> bool {
-        self.usage().total == 0
+        self.usage.lock().total == 0
     }
 
     /// Takes an amount if there is room and `is_fair` agrees. Without a holder, only room counts.
@@ -69,7 +70,7 @@ impl Pool {
         amount: usize,
         is_fair: impl FnOnce(Outlook) -> bool,
     ) -> bool {
-        let usage = &mut *self.usage();
+        let usage = &mut *self.usage.lock();
         let total = usage.total.saturating_add(amount);
         if total > self.capacity {
             return false;
@@ -86,7 +87,7 @@ impl Pool {
     }
 
     pub fn give_back(&self, holder: Option<Holder>, amount: usize) {
-        let usage = &mut *self.usage();
+        let usage = &mut *self.usage.lock();
         usage.total -= amount;
         if let Some(Entry::Occupied(mut held)) = holder.map(|holder| usage.by_holder.entry(holder))
         {
@@ -95,9 +96,5 @@ impl Pool {
                 held.remove();
             }
         }
-    }
-
-    fn usage(&self) -> MutexGuard<'_, Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

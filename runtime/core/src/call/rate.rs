@@ -1,5 +1,6 @@
 //! Which rate limit a request is counted against.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,17 +8,18 @@ use super::limiter::Limiter;
 use super::peer::Payer;
 use super::refusal::Refusal;
 use super::store::{self, RateStore};
-use crate::host;
-use crate::tool::catalog::{Catalog, Entry};
-use crate::tool::definition::{RateLimit, Role};
+use crate::catalog::Descriptor;
+use crate::host::{self, Mutex};
+use crate::tool::RateLimit;
+use crate::tool::role::Kind;
 
 /// The least limit on requests that run nothing.
 const FOR_OTHERS: RateLimit = RateLimit::per_minute(600);
 
 pub(crate) struct Limits {
     server: Option<Limiter>,
-    /// By the entry's index. A tool's own limit takes the place of the server's.
-    own: Vec<Option<Limiter>>,
+    /// A tool's own limit takes the place of the server's. Its count outlasts a catalogue.
+    own: Mutex<HashMap<(String, RateLimit), Arc<Limiter>>>,
     /// For lists, unknown names, broken messages and calls that are over their limit.
     others: Option<Limiter>,
     shared: Option<Arc<dyn RateStore>>,
@@ -27,11 +29,9 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn new(
         server: Option<RateLimit>,
-        catalog: &Catalog,
         shared: Option<Arc<dyn RateStore>>,
         deadline: Duration,
     ) -> Self {
-        let own = catalog.entries.iter().map(|entry| entry.spec.rate_limit);
         let generous = |limit: RateLimit| {
             let tenfold = limit.times(10);
             let interval = |limit: RateLimit| limit.period() / limit.calls();
@@ -39,7 +39,7 @@ impl Limits {
         };
         Self {
             server: server.map(|limit| Limiter::new(limit, Limiter::CROWD)),
-            own: own.map(|limit| Some(Limiter::new(limit?, Limiter::SMALL_CROWD))).collect(),
+            own: Mutex::default(),
             others: server.map(|limit| Limiter::new(generous(limit), Limiter::CROWD)),
             shared,
             store_patience: store::patience(deadline),
@@ -48,27 +48,27 @@ impl Limits {
 
     pub(super) async fn take(
         &self,
-        entry: &Entry,
+        descriptor: &Descriptor,
         payer: Option<Payer<'_>>,
     ) -> Result<(), Refusal> {
-        let own = self.own[entry.index].as_ref();
-        let (Some(payer), Some(limiter)) = (payer, own.or(self.server.as_ref())) else {
-            return Ok(());
-        };
+        let Some(payer) = payer else { return Ok(()) };
+        let own = descriptor.spec.rate_limit.map(|limit| self.own(descriptor, limit));
+        let Some(limiter) = own.as_deref().or(self.server.as_ref()) else { return Ok(()) };
         // This instance's count comes first: it spares the store a flood, and is ready if that fails.
         limiter.take(payer, ())?;
         let Some(shared) = &self.shared else { return Ok(()) };
-        let key = match entry.spec.role {
-            _ if own.is_none() => format!("*:{payer}"),
-            Role::Tool => format!("{}:{payer}", entry.spec.name),
-            Role::Prompt => format!("prompt/{}:{payer}", entry.spec.name),
-            Role::Resource { uri, .. } => format!("resource/{uri} :{payer}"),
-        };
+        let key = format!("{}:{payer}", if own.is_some() { key(descriptor) } else { "*".into() });
         let taking = shared.take(&key, limiter.limit_of(payer));
         match Box::pin(host::within(self.store_patience, taking)).await {
             Some(Ok(Some(wait))) => Err(Refusal::too_many(wait)),
             _ => Ok(()),
         }
+    }
+
+    fn own(&self, descriptor: &Descriptor, limit: RateLimit) -> Arc<Limiter> {
+        let mut own = self.own.lock();
+        let limiter = own.entry((key(descriptor), limit));
+        Arc::clone(limiter.or_insert_with(|| Arc::new(Limiter::new(limit, Limiter::SMALL_CROWD))))
     }
 
     /// Counts a request that ran nothing.
@@ -82,5 +82,14 @@ impl Limits {
         const LARGE: usize = 64 << 10;
         let counted = payer.zip(self.others.as_ref()).filter(|_| bytes > LARGE);
         counted.map_or(Ok(()), |(payer, others)| others.check(payer))
+    }
+}
+
+/// No URI holds a space, so none can run on into the payer that follows it in a store's key.
+fn key(descriptor: &Descriptor) -> String {
+    match descriptor.kind {
+        Kind::Tool => descriptor.address().into(),
+        Kind::Prompt => format!("prompt/{}", descriptor.address()),
+        Kind::Resource => format!("resource/{} ", descriptor.address()),
     }
 }

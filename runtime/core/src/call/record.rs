@@ -2,15 +2,14 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::tool::caller::Surface;
-use crate::tool::error::ErrorCode;
+use crate::tool::{ErrorCode, Surface};
 
 /// One tool call, without its arguments or its answer.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CallRecord {
     /// The tool's name.
-    pub tool: &'static str,
+    pub tool: String,
     /// How the call ended.
     pub outcome: CallOutcome,
     /// The declared argument that was first at fault, if the input was refused.

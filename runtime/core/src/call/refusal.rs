@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::tool::error::ToolError;
+use crate::tool::ToolError;
 
 /// Only the server's own guards name a remedy. So an error that a function passes up, even one of
 /// another call, never says that the function did not run.
@@ -12,13 +12,13 @@ pub(crate) struct Refusal {
     pub remedy: Remedy,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Remedy {
     Unknown,
     /// Nothing ran, and the same request may pass after this many seconds.
     Wait(u64),
-    /// The scopes that would have let the call through.
-    Scopes(&'static [&'static str]),
+    /// The scopes that would have let the call through, separated by spaces.
+    Scopes(String),
     #[cfg(feature = "oauth")]
     NewToken,
 }

@@ -1,24 +1,23 @@
 //! Says who called: to `tracing`, and to the hooks of `on_tool_call`.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use tracing::Span;
 use tracing::field::Empty;
 
-use super::ending::{Ending, Reply, Stop};
+use super::ending::Stop;
 use super::hooks::Hooks;
 use super::record::{CallOutcome, CallRecord};
 use super::refusal::Refusal;
-use crate::host::Instant;
-use crate::tool::caller::Caller;
-use crate::tool::definition::{Role, Spec};
-use crate::tool::error::ErrorCode;
+use crate::catalog::Descriptor;
+use crate::host::{self, Instant};
+use crate::tool::role::Kind;
+use crate::tool::{Caller, ErrorCode};
 
 /// A call that has begun. It reports when it is dropped, so one that is abandoned is reported too.
 pub(super) struct Report {
     pub span: Span,
-    spec: &'static Spec,
+    pub descriptor: Arc<Descriptor>,
     to: Option<(Arc<Hooks>, Caller)>,
     started: Instant,
     outcome: CallOutcome,
@@ -28,15 +27,15 @@ pub(super) struct Report {
 
 impl Report {
     pub fn new(
-        spec: &'static Spec,
+        descriptor: &Arc<Descriptor>,
         hooks: Option<&Arc<Hooks>>,
         caller: &Caller,
         started: Instant,
     ) -> Self {
-        let hooks = hooks.filter(|_| spec.role == Role::Tool);
+        let hooks = hooks.filter(|_| descriptor.kind == Kind::Tool);
         Self {
-            span: span(spec),
-            spec,
+            span: span(descriptor),
+            descriptor: Arc::clone(descriptor),
             to: hooks.map(|hooks| (Arc::clone(hooks), caller.clone())),
             started,
             outcome: CallOutcome::Cancelled,
@@ -45,18 +44,19 @@ impl Report {
         }
     }
 
-    pub fn end(mut self, ending: &Ending) {
-        self.outcome = match ending {
-            Ok(Reply::Result(_)) => CallOutcome::Success,
-            Ok(Reply::Confirm(_)) | Err(Stop::Asks { .. }) => CallOutcome::Asked,
-            Err(Stop::BadState) => CallOutcome::Error(ErrorCode::InvalidInput),
-            Err(Stop::Failed(Refusal { error, .. }) | Stop::Lacks(_, error)) => {
-                self.span.in_scope(|| error.log(self.spec.name));
+    /// `stop` is why the call gave no result.
+    pub fn end(mut self, stop: Option<&Stop>) {
+        self.outcome = match stop {
+            None => CallOutcome::Success,
+            Some(Stop::Unconfirmed(_) | Stop::Asks { .. }) => CallOutcome::Asked,
+            Some(Stop::BadState) => CallOutcome::Error(ErrorCode::InvalidInput),
+            Some(Stop::Failed(Refusal { error, .. }) | Stop::Lacks(_, error)) => {
+                self.span.in_scope(|| error.log(&self.descriptor.spec.name));
                 self.argument = error.argument().filter(|_| self.to.is_some()).map(Into::into);
                 CallOutcome::Error(error.code())
             }
         };
-        self.was_turned_away = ending.as_ref().is_err_and(Stop::is_limit);
+        self.was_turned_away = stop.is_some_and(Stop::is_limit);
         if let CallOutcome::Error(code) = self.outcome {
             self.span.record("error.type", code.as_str());
         }
@@ -67,10 +67,10 @@ impl Drop for Report {
     fn drop(&mut self) {
         let Some((hooks, caller)) = &self.to else { return };
         let record = CallRecord {
-            tool: self.spec.name,
+            tool: self.descriptor.spec.name.to_string(),
             outcome: self.outcome,
             argument: self.argument.take(),
-            at: SystemTime::now(),
+            at: host::now(),
             duration: self.started.elapsed(),
             surface: caller.surface(),
             agent: caller.assistant(),
@@ -81,11 +81,11 @@ impl Drop for Report {
 }
 
 /// A span with the attribute names of OpenTelemetry's conventions for MCP.
-fn span(spec: &Spec) -> Span {
-    let (method, tool, prompt, uri) = match spec.role {
-        Role::Tool => ("tools/call", Some(spec.name), None, None),
-        Role::Prompt => ("prompts/get", None, Some(spec.name), None),
-        Role::Resource { uri, .. } => ("resources/read", None, None, Some(uri)),
+fn span(Descriptor { kind, spec, .. }: &Descriptor) -> Span {
+    let (method, tool, prompt, uri) = match kind {
+        Kind::Tool => ("tools/call", Some(&*spec.name), None, None),
+        Kind::Prompt => ("prompts/get", None, Some(&*spec.name), None),
+        Kind::Resource => ("resources/read", None, None, Some(&*spec.uri)),
     };
     tracing::info_span!(
         "mcp.server",

@@ -6,12 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ending::Stop;
+use crate::host::{has_passed, unix_millis_in};
 use crate::json::Json;
-use crate::seal::{Purpose, has_passed, unix_millis_in};
-use crate::tool::ask::{self, Ask, Capability, Requests};
-use crate::tool::caller::Caller;
-use crate::tool::context::{Binding, Context};
-use crate::tool::error::ToolError;
+use crate::seal::Purpose;
+use crate::tool::{Ask, Binding, Caller, Capability, Context, Requests, ToolError, ask};
 
 const STATE_LIFETIME: Duration = Duration::from_mins(15);
 const CONSENT_KEY: &str = "toolcast.confirmation";
@@ -65,7 +63,7 @@ pub(super) enum Consent<'a> {
 
 impl Rounds {
     /// Opens the state of earlier rounds, and gives the function its answers.
-    pub fn resume(context: &mut Context<'_>, answers: Answers<'_>) -> Result<Self, Stop> {
+    pub fn resume(context: &Context<'_>, answers: Answers<'_>) -> Result<Self, Stop> {
         let binding = context.binding("");
         let open = |sealed| {
             let sealer = &context.caller.provided().sealer;
@@ -77,10 +75,9 @@ impl Rounds {
         let mut offered =
             answers.responses.and_then(|all| Map::deserialize(all).ok()).unwrap_or_default();
         let consent = offered.remove(CONSENT_KEY);
-        if context.entry.asks {
+        if let Some(ask) = &context.ask {
             // An answer that an earlier round accepted cannot be replaced.
             offered.append(&mut state.answers);
-            let ask = context.ask.insert(Ask::default());
             ask.round().offered = offered;
             ask.round().declared =
                 Capability::ALL.into_iter().filter(|c| answers.declares(*c)).collect();

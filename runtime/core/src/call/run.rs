@@ -8,22 +8,19 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tracing::Instrument;
 
-use super::budget;
-use super::ending::{Ending, Reply};
+use super::budget::{self, Budgeted};
+use super::ending::Stop;
 use super::memory::Grant;
 use super::report::Report;
 use super::rounds::Rounds;
 use super::slots::Slot;
+use crate::catalog::Descriptor;
 use crate::host::{self, Instant};
-use crate::tool::catalog::Entry;
-use crate::tool::context::Signals;
-use crate::tool::definition::Job;
-use crate::tool::error::ToolError;
-use crate::tool::returns::Output;
+use crate::tool::{Failure, Job, Signals, ToolError};
 
 /// A function that has its arguments. It borrows nothing, so the message can go, and so can the caller.
-pub(super) struct Started {
-    pub job: Job,
+pub(super) struct Started<T> {
+    pub job: Job<T>,
     pub signals: Option<Arc<Signals>>,
     /// For a call that may go on to another round.
     pub rounds: Option<Box<Rounds>>,
@@ -31,36 +28,30 @@ pub(super) struct Started {
 }
 
 /// A call on its way to its end, with all that lasts until then.
-pub(crate) struct Run {
+pub(crate) struct Run<T: Budgeted> {
     deadline: Instant,
     /// `None` once it has ended, or gone on by itself.
-    unfinished: Option<Unfinished>,
+    unfinished: Option<Unfinished<T>>,
 }
 
-struct Unfinished {
-    entry: Arc<Entry>,
+struct Unfinished<T> {
     // The record is made before the slot is given back, so that a shutdown finds it.
     report: Report,
-    started: Started,
+    started: Started<T>,
     memory: Option<Grant>,
 }
 
-impl Run {
-    pub(super) fn new(
-        entry: Arc<Entry>,
-        started: Started,
-        report: Report,
-        deadline: Instant,
-    ) -> Self {
-        Self { deadline, unfinished: Some(Unfinished { entry, report, started, memory: None }) }
+impl<T: Budgeted> Run<T> {
+    pub(super) fn new(started: Started<T>, report: Report, deadline: Instant) -> Self {
+        Self { deadline, unfinished: Some(Unfinished { report, started, memory: None }) }
     }
 
     /// Runs the function, and holds the memory of its arguments for as long.
-    pub async fn end(mut self, mut memory: Grant) -> Ending {
+    pub async fn end(mut self, mut memory: Grant) -> Result<T, Stop> {
         let Some(call) = &mut self.unfinished else { return Err(too_long(false).into()) };
         memory.forget_message();
         call.memory = Some(memory);
-        let writes = call.writes();
+        let writes = call.report.descriptor.writes();
         let result = host::before(self.deadline, call.result()).await;
         match (result, self.unfinished.take()) {
             (Some(result), Some(call)) => call.conclude(result),
@@ -76,7 +67,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl<T: Budgeted> Drop for Run<T> {
     fn drop(&mut self) {
         let Some(mut call) = self.unfinished.take() else { return };
         call.cancel();
@@ -89,14 +80,10 @@ impl Drop for Run {
     }
 }
 
-impl Unfinished {
-    fn writes(&self) -> bool {
-        !self.entry.spec.hints.read_only
-    }
-
+impl<T: Budgeted> Unfinished<T> {
     /// A thread cannot be stopped, so a read that is not async keeps its slot to its end as well.
     fn outlives_caller(&self) -> bool {
-        self.writes() || self.entry.spec.blocking
+        self.report.descriptor.writes() || self.report.descriptor.spec.blocking
     }
 
     fn cancel(&self) {
@@ -105,35 +92,49 @@ impl Unfinished {
         }
     }
 
-    fn result(&mut self) -> impl Future<Output = Result<Output, ToolError>> {
-        let writes = self.writes();
-        caught(&mut self.started.job, writes).instrument(self.report.span.clone())
+    fn result(&mut self) -> impl Future<Output = Result<T, ToolError>> {
+        caught(&mut self.started.job, self.report.descriptor.writes())
+            .instrument(self.report.span.clone())
     }
 
-    fn conclude(self, result: Result<Output, ToolError>) -> Ending {
-        let Self { entry, report, started, memory } = self;
+    fn conclude(self, result: Result<T, ToolError>) -> Result<T, Stop> {
+        let Self { report, started, memory } = self;
         drop(memory);
+        let descriptor = &report.descriptor;
         let ending = match (result, &started.rounds) {
-            (Ok(output), _) => budget::enforce(output, &entry, started.signals.as_deref())
-                .map(Reply::Result)
-                .map_err(Into::into),
-            (Err(error), Some(rounds)) => Err(rounds.stop(budget::shorten(error, &entry))),
-            (Err(error), None) => Err(budget::shorten(error, &entry).into()),
+            (Ok(output), _) => {
+                output.fit(descriptor, started.signals.as_deref()).map_err(Stop::from)
+            }
+            (Err(error), Some(rounds)) => Err(rounds.stop(budget::shorten(error, descriptor))),
+            (Err(error), None) => Err(budget::shorten(error, descriptor).into()),
         };
-        report.end(&ending);
+        report.end(ending.as_ref().err());
         drop(started.slot);
         ending
     }
 }
 
 /// Runs a function that changes nothing and is not the call's own, such as a summary.
-pub(super) async fn run_read_only(mut job: Job, entry: &Entry) -> Result<Output, ToolError> {
-    caught(&mut job, false).await.map_err(|error| budget::shorten(error, entry))
+pub(super) async fn run_read_only<T>(mut job: Job<T>, of: &Descriptor) -> Result<T, ToolError> {
+    caught(&mut job, false).await.map_err(|error| budget::shorten(error, of))
 }
 
-fn caught(job: &mut Job, writes: bool) -> impl Future<Output = Result<Output, ToolError>> {
-    let caught = AssertUnwindSafe(job).catch_unwind();
-    caught.map(move |result| result.unwrap_or_else(|panic| Err(panicked(&*panic, writes))))
+fn caught<T>(job: &mut Job<T>, writes: bool) -> impl Future<Output = Result<T, ToolError>> {
+    AssertUnwindSafe(job).catch_unwind().map(move |ended| match ended {
+        Ok(result) => result.map_err(|failure| failed(failure, writes)),
+        Err(panic) => Err(panicked(&*panic, writes)),
+    })
+}
+
+fn failed(failure: Failure, wrote: bool) -> ToolError {
+    match failure {
+        Failure::Returned(error) => error,
+        Failure::Unsendable(cause) if wrote => ToolError::internal(
+            "The action was carried out, so do not repeat it, but its result cannot be sent.",
+        )
+        .with_cause(cause),
+        Failure::Unsendable(cause) => cause.into(),
+    }
 }
 
 pub(crate) fn too_long(writes: bool) -> ToolError {

@@ -1,12 +1,13 @@
 //! One slot for each function that is running, also after its caller has gone.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use super::peer::Payer;
 use super::pool::{Holder, Outlook, Pool};
 use super::refusal::Refusal;
-use crate::tool::catalog::Entry;
+use crate::catalog::Descriptor;
+use crate::host::Mutex;
 
 /// What a caller may hold however busy the server is, of reads and again of writes.
 const FOR_NEWCOMERS: usize = 2;
@@ -20,7 +21,7 @@ pub(crate) struct Slots {
 pub(super) struct Slot {
     slots: Arc<Slots>,
     holder: Option<Holder>,
-    writer: Option<Arc<Entry>>,
+    writer: Option<Arc<Descriptor>>,
 }
 
 impl Slots {
@@ -28,12 +29,13 @@ impl Slots {
         Self { pool: Pool::new(capacity), writes: Mutex::default() }
     }
 
-    /// A slot for a read, or for a write by this entry.
+    /// A slot for an entry's own function, or else for one that only reads.
     pub(super) fn take(
         self: &Arc<Self>,
         payer: Option<Payer<'_>>,
-        writer: Option<&Arc<Entry>>,
+        of: Option<&Arc<Descriptor>>,
     ) -> Result<Slot, Refusal> {
+        let writer = of.filter(|descriptor| descriptor.writes());
         let writes = writer.is_some();
         let holder = payer.map(|payer| self.pool.holder((payer, writes)));
         let is_fair = |outlook: Outlook| {
@@ -44,11 +46,11 @@ impl Slots {
         if !self.pool.take(holder, 1, is_fair) {
             return Err(Refusal::busy());
         }
-        if let Some(entry) = writer {
-            let mut writes = self.writes();
-            match writes.get_mut(entry.spec.name) {
+        if let Some(tool) = writer {
+            let mut writes = self.writes.lock();
+            match writes.get_mut(&*tool.spec.name) {
                 Some(count) => *count += 1,
-                None => drop(writes.insert(entry.spec.name.into(), 1)),
+                None => drop(writes.insert(tool.spec.name.to_string(), 1)),
             }
         }
         Ok(Slot { slots: Arc::clone(self), holder, writer: writer.cloned() })
@@ -60,22 +62,18 @@ impl Slots {
 
     /// The running writes in words, such as `place_order (2)`, unless there are none.
     pub fn running_writes(&self) -> Option<String> {
-        let writes = self.writes();
+        let writes = self.writes.lock();
         let running = writes.iter().filter(|(_, count)| **count > 0);
         running
             .map(|(tool, count)| format!("{tool} ({count})"))
             .reduce(|all, one| format!("{all}, {one}"))
     }
-
-    fn writes(&self) -> MutexGuard<'_, BTreeMap<String, usize>> {
-        self.writes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        if let Some(entry) = &self.writer
-            && let Some(count) = self.slots.writes().get_mut(entry.spec.name)
+        if let Some(tool) = &self.writer
+            && let Some(count) = self.slots.writes.lock().get_mut(&*tool.spec.name)
         {
             *count -= 1;
         }

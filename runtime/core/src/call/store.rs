@@ -1,17 +1,22 @@
 //! Where spent confirmations and shared rate limits are kept.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
-use crate::seal::{has_passed, random};
-use crate::tool::definition::RateLimit;
-use crate::tool::error::BoxError;
+use crate::host::{Mutex, has_passed};
+use crate::seal::random;
+use crate::tool::{BoxError, RateLimit};
 
 /// What a store's methods return.
 pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
+
+pub(crate) struct Confirmations {
+    pub store: Arc<dyn ConfirmationStore>,
+    pub lifetime: Duration,
+}
 
 /// How long a store is waited for where the call can do without its answer.
 pub(super) fn patience(deadline: Duration) -> Duration {
@@ -47,6 +52,7 @@ pub struct Token {
 
 /// What came of claiming a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Claim {
     /// This is its first use.
     Won,
@@ -58,6 +64,7 @@ pub enum Claim {
 
 /// How a confirmed call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum RunOutcome {
     /// It is still running, or ended without a word, as in a crash.
     Unknown,
@@ -96,10 +103,6 @@ impl MemoryStore {
     pub fn new() -> Self {
         Self { epoch: u64::from_be_bytes(random()), spent: Mutex::default() }
     }
-
-    fn spent(&self) -> MutexGuard<'_, Spent> {
-        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl ConfirmationStore for MemoryStore {
@@ -109,7 +112,7 @@ impl ConfirmationStore for MemoryStore {
 
     fn claim(&self, token: Token) -> StoreFuture<'_, Claim> {
         Box::pin(async move {
-            let Spent { tokens, forgotten_until } = &mut *self.spent();
+            let Spent { tokens, forgotten_until } = &mut *self.spent.lock();
             while let Some(oldest) =
                 tokens.first_entry().filter(|old| has_passed(old.key().expires))
             {
@@ -130,7 +133,7 @@ impl ConfirmationStore for MemoryStore {
     }
 
     fn settle(&self, token: Token, outcome: RunOutcome) -> StoreFuture<'_, ()> {
-        self.spent().tokens.entry(token).and_modify(|known| *known = outcome);
+        self.spent.lock().tokens.entry(token).and_modify(|known| *known = outcome);
         Box::pin(async { Ok(()) })
     }
 }

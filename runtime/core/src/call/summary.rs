@@ -5,19 +5,17 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::json::{Json, Node};
-use crate::shape::keys::Keys;
-use crate::shape::validate::{Options, validate};
-use crate::shape::{Kind, Select, Shape, Variant};
-use crate::tool::context::Context;
-use crate::tool::definition::CONFIRMATION_TOKEN;
+use crate::shape::validate::validate;
+use crate::shape::{Keys, Kind, Options, Select, Shape, Variant};
+use crate::tool::{CONFIRMATION_TOKEN, Context};
 
 /// The title, then a line for each argument. Values are JSON, so none can pose as another line,
 /// and keys are sorted, so their order does not change the summary.
-pub(super) fn of_arguments(context: &Context<'_>) -> String {
-    let mut lines = vec![context.entry.spec.title.to_owned()];
+pub(super) fn of_arguments(title: &str, context: &Context<'_>) -> String {
+    let mut lines = vec![title.to_owned()];
     for (key, value) in context.arguments.given_members().collect::<BTreeMap<_, _>>() {
         if key != CONFIRMATION_TOKEN.key {
-            let value = shown(context.entry.input.shape_of(key), value);
+            let value = shown(context.input.shape_of(key), value);
             lines.push(format!("{}: {value}", key.escape_debug()));
         }
     }

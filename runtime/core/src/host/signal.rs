@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::{RwLock, RwLockReadGuard};
 
+use super::task::detach;
+
 /// Read-locked by whatever loses work if `main` returns at the signal.
 static FINISHING: RwLock<()> = RwLock::const_new(());
 static SIGNALLED: AtomicBool = AtomicBool::new(false);
@@ -25,7 +27,7 @@ pub(crate) fn hold_shutdown() -> Option<RwLockReadGuard<'static, ()>> {
 pub(crate) async fn first_signal() {
     next_signal().await;
     if !SIGNALLED.swap(true, Ordering::Relaxed) {
-        super::detach(async {
+        detach(async {
             let number = next_signal().await;
             tracing::warn!("a second signal ends the process, whatever is still running");
             std::process::exit(128 + number);

@@ -3,13 +3,12 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Once;
 
-use axum::extract::ConnectInfo;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, header};
 use ipnet::IpNet;
 
 use super::origin;
-use crate::call::peer::Peer;
+use crate::call::Peer;
 
 pub(crate) const FORWARDED_FOR: &str = "x-forwarded-for";
 pub(crate) const LOOPBACK: [&str; 2] = ["127.0.0.0/8", "::1"];
@@ -41,16 +40,8 @@ impl Proxies {
         })
     }
 
-    pub(super) fn peer(&self, socket: Option<SocketAddr>, parts: &Parts) -> Peer {
-        let given = || {
-            parts
-                .extensions
-                .get()
-                .map(|ConnectInfo(socket)| socket)
-                .or(parts.extensions.get())
-                .copied()
-        };
-        let Some(direct) = socket.or_else(given).map(|socket| socket.ip().to_canonical()) else {
+    pub(crate) fn peer(&self, socket: Option<SocketAddr>, parts: &Parts) -> Peer {
+        let Some(direct) = socket.map(|socket| socket.ip().to_canonical()) else {
             self.advise(0, "Requests carry no peer address, so all anonymous callers share one rate limit. Serve the app with `into_make_service_with_connect_info::<SocketAddr>()`.");
             return Peer::Unknown;
         };
@@ -86,7 +77,7 @@ impl Proxies {
 }
 
 /// The addresses in a forwarding header, nearest first. One that cannot be read is `None`.
-pub(super) fn hops<'a>(
+pub(crate) fn hops<'a>(
     headers: &'a HeaderMap,
     name: &HeaderName,
 ) -> impl Iterator<Item = Option<IpAddr>> + use<'a> {

@@ -8,11 +8,11 @@ use http::{HeaderMap, StatusCode, header};
 use http_body::Body;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
-use crate::call::memory::Grant;
+use crate::call::Grant;
 use crate::host;
-use crate::protocol::error::RpcError;
-use crate::shape::meter::Excess;
-use crate::tool::error::BoxError;
+use crate::protocol::RpcError;
+use crate::shape::Excess;
+use crate::tool::BoxError;
 
 pub(crate) trait RequestBody:
     Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static
@@ -22,7 +22,7 @@ pub(crate) trait RequestBody:
 impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static> RequestBody for B {}
 
 /// Another site can post the types that a form can, cookies and all, without a preflight.
-pub(super) fn require_json(headers: &HeaderMap) -> Result<(), RpcError> {
+pub(crate) fn require_json(headers: &HeaderMap) -> Result<(), RpcError> {
     let sent = headers.get(header::CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
     let media_type = sent.split(|byte| *byte == b';').next().unwrap_or_default();
     if media_type.trim_ascii().eq_ignore_ascii_case(b"application/json") {
@@ -34,7 +34,7 @@ pub(super) fn require_json(headers: &HeaderMap) -> Result<(), RpcError> {
     ))
 }
 
-pub(super) async fn read(
+pub(crate) async fn read(
     body: impl RequestBody,
     limit: usize,
     patience: Duration,
@@ -81,4 +81,23 @@ async fn read_whole(
         so_far.extend_from_slice(&chunk);
     }
     Ok(joined.map(Bytes::from))
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Timeouts {
+    /// How long a client has for its headers, again for its body, and to read on in a reply.
+    pub read: Duration,
+    pub idle: Duration,
+}
+
+impl Timeouts {
+    pub const READ: Duration = Duration::from_secs(30);
+    /// Load balancers keep theirs for 60 s, and answer 502 when the app closes first.
+    pub const IDLE: Duration = Duration::from_secs(75);
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self { read: Self::READ, idle: Self::IDLE }
+    }
 }

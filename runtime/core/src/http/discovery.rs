@@ -1,68 +1,29 @@
 //! Pointers from a site to its server: a `Link` header on its pages, and a section of its llms.txt.
 
-use std::task::{Context, Poll};
-
-use axum::routing::{MethodRouter, get};
-use futures_util::future::BoxFuture;
-use http::{HeaderValue, Request, Response, header};
-use tower_layer::Layer;
-use tower_service::Service;
+use http::{HeaderValue, Response, header};
+use tower_http::set_header::{MakeHeaderValue, SetResponseHeaderLayer};
 
 use super::route::CARD_PATH;
 
 /// A tower layer that points each HTML page at the server card, beside any `Link` that it has.
 /// Get one from [`Server::link_layer`](crate::Server::link_layer).
+pub type LinkLayer = SetResponseHeaderLayer<CardLink>;
+
+/// The `Link` that a [`LinkLayer`] adds.
 #[derive(Clone, Debug)]
-pub struct LinkLayer(HeaderValue);
+pub struct CardLink(HeaderValue);
 
-/// The service that [`LinkLayer`] makes.
-#[derive(Clone, Debug)]
-pub struct LinkService<S> {
-    inner: S,
-    link: HeaderValue,
+pub(crate) fn link_layer(card_url: &str) -> LinkLayer {
+    let link = format!(r#"<{card_url}>; rel="service-desc""#).try_into();
+    LinkLayer::appending(header::LINK, CardLink(link.expect("a URL fits a header")))
 }
 
-impl LinkLayer {
-    pub(crate) fn new(card_url: &str) -> Self {
-        Self(
-            format!(r#"<{card_url}>; rel="service-desc""#).try_into().expect("a URL fits a header"),
-        )
-    }
-}
-
-impl<S> Layer<S> for LinkLayer {
-    type Service = LinkService<S>;
-
-    fn layer(&self, inner: S) -> LinkService<S> {
-        LinkService { inner, link: self.0.clone() }
-    }
-}
-
-impl<S, In, Out> Service<Request<In>> for LinkService<S>
-where
-    S: Service<Request<In>, Response = Response<Out>, Future: Send + 'static>,
-{
-    type Response = S::Response;
-    type Error = S::Error;
-    type Future = BoxFuture<'static, Result<S::Response, S::Error>>;
-
-    fn poll_ready(&mut self, task: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-        self.inner.poll_ready(task)
-    }
-
-    fn call(&mut self, request: Request<In>) -> Self::Future {
-        let (response, link) = (self.inner.call(request), self.link.clone());
-        Box::pin(async move {
-            let mut response = response.await?;
-            let headers = response.headers_mut();
-            let is_page = headers
-                .get(header::CONTENT_TYPE)
-                .is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
-            if is_page && !headers.get_all(header::LINK).iter().any(|known| known == link) {
-                headers.append(header::LINK, link);
-            }
-            Ok(response)
-        })
+impl<B> MakeHeaderValue<Response<B>> for CardLink {
+    fn make_header_value(&mut self, response: &Response<B>) -> Option<HeaderValue> {
+        let headers = response.headers();
+        let is_page = headers.get(header::CONTENT_TYPE)?.as_bytes().starts_with(b"text/html");
+        let is_linked = headers.get_all(header::LINK).iter().any(|known| known == self.0);
+        (is_page && !is_linked).then(|| self.0.clone())
     }
 }
 
@@ -116,17 +77,9 @@ impl AgentAccess {
             "{}\n\n- [MCP endpoint]({endpoint_url}): use this site's tools over Streamable HTTP\n- [Server card]({card_url}): what the server is, and how to connect\n",
             Self::HEADING
         );
-        let (before, newline) =
-            (markdown.trim_end(), if markdown.contains("\r\n") { "\r\n" } else { "\n" });
+        let before = markdown.trim_end();
+        let newline = if markdown.contains("\r\n") { "\r\n" } else { "\n" };
         let gap = if before.is_empty() { "" } else { "\n\n" };
         before.to_owned() + &format!("{gap}{section}").replace('\n', newline)
-    }
-
-    /// A route that serves [`Self::add_to`] of this markdown. Mount it at `/llms.txt` yourself.
-    pub fn route<S: Clone + Send + Sync + 'static>(&self, markdown: &str) -> MethodRouter<S> {
-        let text = bytes::Bytes::from(self.add_to(markdown));
-        get(move || {
-            std::future::ready(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], text))
-        })
     }
 }

@@ -6,13 +6,13 @@ use http::header::{self, HeaderValue};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode, Uri};
 
+use super::respond::{self, Response};
 use super::route::Route;
-use super::{Response, respond};
-use crate::protocol::error::RpcError;
-use crate::shape::fault::Quoted;
+use crate::protocol::RpcError;
+use crate::shape::Quoted;
 
 /// Where the relay names the host that it was asked for. It counts only on a signed request.
-pub(super) const FORWARDED_HOST: &str = "x-forwarded-host";
+pub(crate) const FORWARDED_HOST: &str = "x-forwarded-host";
 
 pub(crate) struct Origins {
     /// Without one, the server is local.
@@ -31,19 +31,24 @@ pub(crate) struct Site {
 }
 
 impl Site {
+    /// A URL on the web. `setting` names it in the error.
     pub fn parse(setting: &str, url: &str) -> Result<Self, String> {
+        Self::with_scheme(setting, url, |scheme| matches!(scheme, "http" | "https"))
+    }
+
+    fn with_scheme(setting: &str, url: &str, is_allowed: fn(&str) -> bool) -> Result<Self, String> {
         let wrong = || format!("{setting} `{url}` is not a URL like \"https://shop.example\"");
         let uri: Uri = url.trim().parse().map_err(|_| wrong())?;
         let (Some(scheme), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
             return Err(wrong());
         };
-        let (scheme, host) = (scheme.to_ascii_lowercase(), authority.host().to_ascii_lowercase());
+        let scheme = scheme.to_ascii_lowercase();
+        let host = authority.host().to_ascii_lowercase();
         let port = match (scheme.as_str(), authority.port_u16()) {
             ("http", Some(80)) | ("https", Some(443)) | (_, None) => String::new(),
             (_, Some(port)) => format!(":{port}"),
         };
-        let is_web = setting == "allowed_origins" || matches!(scheme.as_str(), "http" | "https");
-        if !is_web
+        if !is_allowed(&scheme)
             || host.is_empty()
             || !url.is_ascii()
             || url.contains(['@', '?', '#', '*', '"', '\\'])
@@ -56,7 +61,7 @@ impl Site {
 }
 
 /// What a cross-origin page may do with the reply.
-pub(super) enum Cors {
+pub(crate) enum Cors {
     /// No `Origin` was sent, or it is the page's own.
     Unneeded,
     WithoutCredentials(HeaderValue),
@@ -68,8 +73,9 @@ impl Origins {
         let listed = allowed.iter().filter(|origin| *origin != "*");
         Ok(Self {
             base: base_url.map(|url| Site::parse("base_url", url)).transpose()?,
+            // An app or a browser extension has an origin in a scheme of its own.
             listed: listed
-                .map(|origin| Site::parse("allowed_origins", origin))
+                .map(|origin| Site::with_scheme("allowed_origins", origin, |_| true))
                 .collect::<Result<_, _>>()?,
             any: allowed.iter().any(|origin| origin == "*"),
         })
@@ -77,7 +83,7 @@ impl Origins {
 
     /// A local server answers only to loopback names, so that DNS rebinding cannot reach it.
     /// A public one may be behind a proxy that rewrites `Host`, and relies on `Origin`.
-    pub(super) fn check_host(&self, parts: &Parts) -> Result<(), RpcError> {
+    pub(crate) fn check_host(&self, parts: &Parts) -> Result<(), RpcError> {
         match host(parts) {
             Some(host) if self.base.is_none() && !is_loopback(host) => Err(forbidden(format!(
                 "The host {} is not a loopback address. Set `base_url` to serve a public site.",
@@ -89,7 +95,7 @@ impl Origins {
 
     /// A page's GET of its own origin has no `Origin`, so there the host must rule out rebinding,
     /// which takes a DNS name with a dot.
-    pub(super) fn check_host_of_get(&self, parts: &Parts, relayed: bool) -> Result<(), RpcError> {
+    pub(crate) fn check_host_of_get(&self, parts: &Parts, relayed: bool) -> Result<(), RpcError> {
         let forwarded = parts.headers.get(FORWARDED_HOST).filter(|_| relayed);
         let Some(host) = forwarded.and_then(|host| host.to_str().ok()).or_else(|| host(parts))
         else {
@@ -112,7 +118,7 @@ impl Origins {
         )))
     }
 
-    pub(super) fn check_origin(&self, parts: &Parts) -> Result<Cors, RpcError> {
+    pub(crate) fn check_origin(&self, parts: &Parts) -> Result<Cors, RpcError> {
         let Some(sent) = parts.headers.get(header::ORIGIN) else { return Ok(Cors::Unneeded) };
         let origin = sent.to_str().unwrap_or_default();
         let authority = origin.strip_prefix("http://").or(origin.strip_prefix("https://"));
@@ -134,7 +140,7 @@ impl Origins {
 
     /// What the server's URLs begin with. A local one has only the loopback address that it was
     /// reached at, which [`Self::check_host`] has vouched for.
-    pub(super) fn url(&self, parts: &Parts) -> String {
+    pub(crate) fn url(&self, parts: &Parts) -> String {
         let local = || format!("http://{}", host(parts).unwrap_or("127.0.0.1"));
         self.base.as_ref().map_or_else(local, |site| site.url.clone())
     }
@@ -158,7 +164,7 @@ impl Cors {
 }
 
 /// Allows whatever headers are asked for, since `Mcp-Param-*` names cannot be listed in advance.
-pub(super) fn preflight(request: &HeaderMap, route: Route) -> Response {
+pub(crate) fn preflight(request: &HeaderMap, route: Route) -> Response {
     let methods = match route {
         Route::Mcp => "POST, OPTIONS",
         Route::Tool => "GET, POST, OPTIONS",
@@ -183,12 +189,12 @@ fn forbidden(message: String) -> RpcError {
 }
 
 /// The host and port that the request names. HTTP/2 has them in the URI.
-pub(super) fn host(parts: &Parts) -> Option<&str> {
+pub(crate) fn host(parts: &Parts) -> Option<&str> {
     let header = parts.headers.get(header::HOST).map(|host| host.to_str().unwrap_or_default());
     header.or_else(|| parts.uri.authority().map(http::uri::Authority::as_str))
 }
 
-pub(super) fn without_port(authority: &str) -> &str {
+pub(crate) fn without_port(authority: &str) -> &str {
     match authority.rsplit_once(':') {
         Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name,
         _ => authority,

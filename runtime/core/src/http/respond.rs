@@ -2,70 +2,88 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use axum::body::Body;
 use bytes::Bytes;
 use http::header::{self, HeaderValue};
-use http::{HeaderMap, StatusCode};
+use http::{HeaderMap, HeaderName, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Either, Full};
 
-use super::{Response, list_items};
-use crate::call::refusal::Remedy;
-use crate::protocol::{self, error::RpcError};
+use super::body::RequestBody;
+use crate::call::{Refusal, Remedy};
+use crate::catalog::Cache;
+use crate::protocol::{RpcError, response};
+use crate::tool::BoxError;
 
-pub(super) const JSON: &str = "application/json";
+pub(crate) const JSON: &str = "application/json";
 
-/// A reply that ends a request early, mostly a refusal. It is boxed to keep results small.
-pub(super) type EarlyReply = Box<Response>;
+/// Its body is whole, or a stream.
+pub(crate) type Response = http::Response<Either<Full<Bytes>, UnsyncBoxBody<Bytes, BoxError>>>;
 
-impl From<RpcError> for EarlyReply {
-    fn from(refusal: RpcError) -> Self {
-        Box::new(error(refusal))
-    }
+fn whole(body: impl Into<Bytes>) -> Response {
+    Response::new(Either::Left(Full::new(body.into())))
 }
 
-pub(super) fn empty(status: StatusCode) -> Response {
-    let mut response = Response::new(Body::empty());
+pub(crate) fn streamed(body: impl RequestBody) -> Response {
+    Response::new(Either::Right(body.map_err(Into::into).boxed_unsync()))
+}
+
+pub(crate) fn empty(status: StatusCode) -> Response {
+    let mut response = whole(Bytes::new());
     *response.status_mut() = status;
     response
 }
 
-pub(super) fn json(status: StatusCode, body: Vec<u8>) -> Response {
+pub(crate) fn json(status: StatusCode, body: Vec<u8>) -> Response {
     if body.is_empty() {
         return empty(status);
     }
-    let mut response = Response::new(body.into());
+    let mut response = whole(body);
     *response.status_mut() = status;
     response.headers_mut().insert(header::CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
     response
 }
 
-pub(super) fn error(error: RpcError) -> Response {
+pub(crate) fn error(error: RpcError) -> Response {
     reply(error.into_response(None))
 }
 
 /// A reply of the protocol's.
-pub(super) fn reply(reply: protocol::Response) -> Response {
+pub(crate) fn reply(reply: response::Response) -> Response {
     let mut response = json(reply.status, reply.body);
-    retry_after(&mut response, reply.refusal.map(|refusal| refusal.remedy));
+    if let Some(refusal) = &reply.refusal {
+        retry_after(&mut response, refusal);
+    }
     response
 }
 
-pub(super) fn not_found() -> Response {
-    error(RpcError::transport(StatusCode::NOT_FOUND, "Nothing is served at this path."))
+pub(crate) fn not_found() -> RpcError {
+    RpcError::transport(StatusCode::NOT_FOUND, "Nothing is served at this path.")
 }
 
-pub(super) fn method_not_allowed(allow: &'static str) -> Response {
+pub(crate) fn method_not_allowed(allow: &'static str) -> Response {
     let refusal =
         RpcError::transport(StatusCode::METHOD_NOT_ALLOWED, format!("This path takes {allow}."));
     with(error(refusal), [(header::ALLOW, allow)])
 }
 
-pub(super) fn retry_after(response: &mut Response, remedy: Option<Remedy>) {
-    if let Some(Remedy::Wait(seconds)) = remedy {
+pub(crate) fn retry_after(response: &mut Response, refusal: &Refusal) {
+    if let Remedy::Wait(seconds) = refusal.remedy {
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
     }
 }
 
-pub(super) fn with<const N: usize>(
+/// Says whether, and how, the response may be cached.
+pub(crate) fn cached(mut response: Response, cache: Option<Cache>) -> Response {
+    let control =
+        cache.map_or(HeaderValue::from_static("no-store"), |Cache { seconds, public }| {
+            let scope = if public { "public" } else { "private" };
+            format!("{scope}, max-age={seconds}").try_into().expect("it is plain text")
+        });
+    response.headers_mut().insert(header::CACHE_CONTROL, control);
+    response
+}
+
+pub(crate) fn with<const N: usize>(
     mut response: Response,
     headers: [(header::HeaderName, &'static str); N],
 ) -> Response {
@@ -77,14 +95,15 @@ pub(super) fn with<const N: usize>(
 
 /// A body with its entity tag.
 #[derive(Clone)]
-pub(super) struct Tagged {
+pub(crate) struct Tagged {
     body: Bytes,
     tag: HeaderValue,
 }
 
 impl Tagged {
     pub fn new(body: impl Into<Bytes>) -> Self {
-        let (body, mut hasher) = (body.into(), DefaultHasher::new());
+        let body = body.into();
+        let mut hasher = DefaultHasher::new();
         hasher.write(&body);
         let tag =
             format!("\"{:016x}\"", hasher.finish()).try_into().expect("hex digits fit a header");
@@ -100,9 +119,15 @@ impl Tagged {
         } else {
             let headers =
                 [(header::CONTENT_TYPE, content_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-            with(Response::new(self.body.clone().into()), headers)
+            with(whole(self.body.clone()), headers)
         };
         response.headers_mut().insert(header::ETAG, self.tag.clone());
         response
     }
+}
+
+/// The items of a comma-separated header, over all of its lines.
+pub(crate) fn list_items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(',')).map(str::trim)
 }

@@ -4,7 +4,7 @@ use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Error;
 
-use super::{Items, Json, Node};
+use super::tape::{Items, Json, Node};
 
 impl<'a> Deserializer<'a> for Json<'a> {
     type Error = Error;

@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::salvage::without_lone_surrogates;
-use super::{Node, Tape};
+use super::tape::{Node, Tape};
 
 #[derive(Debug)]
 pub(crate) enum ParseError {
@@ -48,11 +47,14 @@ pub(crate) fn most_nodes(text: &[u8]) -> usize {
     1 + marks.min(text.len() / 2)
 }
 
-pub(super) fn transcribe(value: &serde_json::Value) -> Tape<'static> {
-    let mut tape = Tape::default();
-    let writer = Writer { tape: &mut tape, depth_left: usize::MAX };
-    writer.deserialize(value).expect("the writer takes any value");
-    tape.into_owned()
+impl Tape<'static> {
+    /// The tape of a value that the server itself holds.
+    pub fn of(value: &serde_json::Value) -> Self {
+        let mut tape = Tape::default();
+        let writer = Writer { tape: &mut tape, depth_left: usize::MAX };
+        writer.deserialize(value).expect("the writer takes any value");
+        tape.into_owned()
+    }
 }
 
 fn parse_text(text: &str, max_depth: usize) -> Result<Tape<'_>, ParseError> {
@@ -176,4 +178,29 @@ fn unwrap_float(tape: &mut Tape<'_>, start: usize) {
         tape.0.truncate(start);
         tape.push(Node::Float(float));
     }
+}
+
+/// The text with each half of a surrogate pair as U+FFFD, or `None` if it has no such half.
+/// JavaScript makes them whenever it cuts a string between the two.
+fn without_lone_surrogates(text: &str) -> Option<String> {
+    const ESCAPE: usize = r"\ud83d".len();
+    let unit_at = |at: usize| {
+        let digits = text.get(at..at + ESCAPE)?.strip_prefix(r"\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut mended: Option<String> = None;
+    let mut at = 0;
+    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
+        at += offset;
+        at += match (unit_at(at), unit_at(at + ESCAPE)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 2 * ESCAPE,
+            (Some(0xD800..0xE000), _) => {
+                let mended = mended.get_or_insert_with(|| text.to_owned());
+                mended.replace_range(at..at + ESCAPE, r"\ufffd");
+                ESCAPE
+            }
+            _ => r"\\".len(),
+        };
+    }
+    mended
 }

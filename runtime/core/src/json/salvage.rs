@@ -1,31 +1,7 @@
-//! What can still be had from a message that the parser refuses.
+//! The id of a message that cannot be parsed.
 
-use super::{Tape, parse};
-
-/// The text with each half of a surrogate pair as U+FFFD, or `None` if it has no such half.
-/// JavaScript makes them whenever it cuts a string between the two.
-pub(super) fn without_lone_surrogates(text: &str) -> Option<String> {
-    const ESCAPE: usize = r"\ud83d".len();
-    let unit_at = |at: usize| {
-        let digits = text.get(at..at + ESCAPE)?.strip_prefix(r"\u")?;
-        u16::from_str_radix(digits, 16).ok()
-    };
-    let mut mended: Option<String> = None;
-    let mut at = 0;
-    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
-        at += offset;
-        at += match (unit_at(at), unit_at(at + ESCAPE)) {
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 2 * ESCAPE,
-            (Some(0xD800..0xE000), _) => {
-                let mended = mended.get_or_insert_with(|| text.to_owned());
-                mended.replace_range(at..at + ESCAPE, r"\ufffd");
-                ESCAPE
-            }
-            _ => r"\\".len(),
-        };
-    }
-    mended
-}
+use super::parse::parse;
+use super::tape::Tape;
 
 /// Finds the `id` of a message that comes in pieces and is never held whole. It only follows
 /// strings and brackets, so the message may be of any size and depth, or broken elsewhere.

@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures_util::future::{Either, select};
 use tokio::sync::SetOnce;
 
 use super::version::Version;
+use crate::host::Mutex;
 use crate::json::Json;
 
 #[derive(Default)]
@@ -21,28 +22,24 @@ struct Memory {
 }
 
 impl Connection {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The agreed version and the client's name.
     pub(super) fn handshake(&self) -> (Version, Option<String>) {
-        self.memory().handshake.clone().unwrap_or((Version::UNSTATED, None))
+        self.0.lock().handshake.clone().unwrap_or((Version::UNSTATED, None))
     }
 
     pub(super) fn shake_hands(&self, version: Version, client_name: Option<String>) {
-        self.memory().handshake = Some((version, client_name));
+        self.0.lock().handshake = Some((version, client_name));
     }
 
     /// Lets the request with this id be cancelled for as long as the result lives.
     pub(super) fn track(&self, id: Json<'_>) -> Tracked<'_> {
         let tracked = Tracked { connection: self, id: id.canonical(), cancelled: Arc::default() };
-        self.memory().running.insert(tracked.id.clone(), Arc::clone(&tracked.cancelled));
+        self.0.lock().running.insert(tracked.id.clone(), Arc::clone(&tracked.cancelled));
         tracked
     }
 
     pub(super) fn cancel(&self, id: Option<Json<'_>>) {
-        if let Some(cancelled) = id.and_then(|id| self.memory().running.remove(&id.canonical())) {
+        if let Some(cancelled) = id.and_then(|id| self.0.lock().running.remove(&id.canonical())) {
             let _already_set = cancelled.set(());
         }
     }
@@ -68,6 +65,6 @@ pub(super) async fn unless_cancelled<F: Future>(
 
 impl Drop for Tracked<'_> {
     fn drop(&mut self) {
-        self.connection.memory().running.remove(&self.id);
+        self.connection.0.lock().running.remove(&self.id);
     }
 }

@@ -5,10 +5,14 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use super::version::Version;
-use crate::tool::content::{Block, Body, Content};
+use crate::tool::{Block, Body, Content};
+
+pub(crate) fn blocks(blocks: Vec<Content>, version: Version) -> Value {
+    json!({ "content": blocks.into_iter().map(|content| block(content, version)).collect::<Value>() })
+}
 
 /// A block that the revision does not have becomes text.
-pub(crate) fn block(content: Content, version: Version) -> Value {
+pub(super) fn block(content: Content, version: Version) -> Value {
     let text = |text: String| json!({ "type": "text", "text": text });
     let media = |kind, data, mime_type| json!({ "type": kind, "data": BASE64_STANDARD.encode::<Vec<u8>>(data), "mimeType": mime_type });
     match content.0 {

@@ -2,7 +2,7 @@
 
 use super::error::RpcError;
 use crate::json::{Json, Node};
-use crate::shape::fault::Quoted;
+use crate::shape::Quoted;
 
 #[derive(Clone, Copy)]
 pub(super) struct Envelope<'a> {

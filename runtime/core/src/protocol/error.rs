@@ -4,14 +4,12 @@ use http::StatusCode;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Response;
+use super::response::Response;
 use super::version::Version;
-use crate::call::refusal::{Refusal, Remedy};
+use crate::call::{Refusal, Remedy};
 use crate::json::{Json, ParseError, Tape};
-use crate::shape::fault::Quoted;
-use crate::shape::meter::Excess;
-use crate::tool::ask::Capability;
-use crate::tool::error::ErrorCode;
+use crate::shape::{Excess, Quoted};
+use crate::tool::{Capability, ErrorCode, ToolError};
 
 const INVALID_REQUEST: i32 = -32600;
 const INVALID_PARAMS: i32 = -32602;
@@ -69,6 +67,13 @@ impl RpcError {
 
     pub(super) fn invalid_params(message: impl Into<String>) -> Self {
         Self::new(StatusCode::OK, INVALID_PARAMS, message)
+    }
+
+    /// A tool or prompt that this caller cannot find.
+    pub(super) fn unknown_name(error: ToolError) -> Self {
+        let mut rpc = Self::invalid_params(error.message());
+        rpc.0.refusal = Some(error.into());
+        rpc
     }
 
     /// Legacy clients read 404 as a lost session, so only the modern era gets it.

@@ -2,114 +2,80 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::envelope::{object, string};
 use super::error::RpcError;
-use super::outcome::Awaited;
-use super::version::CAPABILITIES_KEY;
-use super::{Carrier, Protocol, Request, Step};
-use crate::call::Call;
-use crate::call::access::is_exposed;
-use crate::call::rounds::Answers;
+use super::mirrors;
+use super::outcome::{Awaited, Called, Step};
+use super::request::{Carrier, Request};
+use super::shared::Protocol;
+use crate::catalog::{Descriptor, Entry, List};
 use crate::json::{Json, Node, Tape};
-use crate::tool::catalog::Entry;
-use crate::tool::definition::Role;
-use crate::tool::progress::Progress;
+use crate::tool::role::Role;
 
 impl Protocol {
     pub(super) async fn call_tool(&self, request: &Request<'_>) -> Result<Step, RpcError> {
-        let caller = &request.sender.caller;
-        let name = string(request.params, "name")?;
-        let entry = self.engine.find(Role::Tool, name, caller).map_err(RpcError::invalid_params)?;
+        let Entry { descriptor, handler, .. } =
+            self.named(&request.catalog.tools, request.params, request)?;
         // A model that sent its arguments as a string can mend that, so the validator tells it how.
         let quoted =
             request.params.get("arguments").filter(|arguments| arguments.as_str().is_some());
         let arguments = quoted.map_or_else(|| object(request.params, "arguments"), Ok)?;
         if let Carrier::Http = request.sender.carrier {
             let required = self.requires_mirrors(request.version);
-            self.mirrors.check_arguments(entry, arguments, caller.headers(), required)?;
+            mirrors::check_arguments(
+                descriptor,
+                arguments,
+                request.sender.caller.headers(),
+                required,
+            )?;
         }
-        self.invoke(request, request.call(entry, arguments)?, "").await
+        let begun = self.engine.begin(request.call(descriptor, arguments)?, handler).await;
+        Ok(calling(request, descriptor, Called::Tool(begun)))
     }
 
     pub(super) async fn get_prompt(&self, request: &Request<'_>) -> Result<Step, RpcError> {
-        let name = string(request.params, "name")?;
-        let found = self.engine.find(Role::Prompt, name, &request.sender.caller);
-        let entry = found.map_err(RpcError::invalid_params)?;
-        self.invoke(request, request.call(entry, object(request.params, "arguments")?)?, "").await
+        let Entry { descriptor, handler, .. } =
+            self.named(&request.catalog.prompts, request.params, request)?;
+        let call = request.call(descriptor, object(request.params, "arguments")?)?;
+        Ok(calling(request, descriptor, Called::Prompt(self.engine.begin(call, handler).await)))
     }
 
     pub(super) async fn read_resource(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let uri = string(request.params, "uri")?;
-        let entries = self.engine.catalog.entries.iter();
-        let exposed =
-            entries.filter(|entry| is_exposed(&entry.spec.access, request.sender.caller.surface()));
-        let matches =
-            exposed.filter_map(|entry| Some((entry, entry.template.as_ref()?.variables(uri)?)));
+        let resources = request.catalog.resources.entries().iter();
+        let matches = resources
+            .filter_map(|entry| Some((entry, entry.descriptor.template.as_ref()?.variables(uri)?)));
         // A fixed URI wins over a template that also fits.
         let best = matches.min_by_key(|(_, variables)| variables.len());
         let not_found =
             || RpcError::resource_not_found(uri, "Resource not found".into(), request.version);
-        let (entry, variables) = best.ok_or_else(not_found)?;
+        let (Entry { descriptor, handler, .. }, variables) = best.ok_or_else(not_found)?;
         let values: Vec<_> =
             variables.into_iter().map(|(name, value)| (name, Node::Text(value))).collect();
         let arguments =
             Tape::object(values.iter().map(|(name, value)| (*name, Json::scalar(value))));
-        self.invoke(request, request.call(entry, arguments.root())?, uri).await
+        let begun = self.engine.begin(request.call(descriptor, arguments.root())?, handler).await;
+        Ok(calling(request, descriptor, Called::Resource(begun, uri.into())))
     }
 
-    async fn invoke(
+    /// The entry that `object` has the name of.
+    pub(super) fn named<'a, R: Role>(
         &self,
+        list: &'a List<R>,
+        object: Json<'_>,
         request: &Request<'_>,
-        call: Call<'_>,
-        uri: &str,
-    ) -> Result<Step, RpcError> {
-        Ok(Step::Calling(Awaited {
-            id: request.id.node().clone().into_owned(),
-            version: request.version,
-            entry: Arc::clone(call.entry),
-            uri: uri.into(),
-            begun: self.engine.begin(call).await,
-        }))
+    ) -> Result<&'a Entry<R>, RpcError> {
+        let found = self.engine.find(list, string(object, "name")?, &request.sender.caller);
+        found.map_err(RpcError::unknown_name)
     }
 }
 
-impl Request<'_> {
-    pub(super) fn call<'a>(
-        &'a self,
-        entry: &'a Arc<Entry>,
-        arguments: Json<'a>,
-    ) -> Result<Call<'a>, RpcError> {
-        let sender = self.sender;
-        let mut call = Call {
-            entry,
-            arguments,
-            textual: entry.spec.role != Role::Tool,
-            caller: sender.caller.clone(),
-            peer: sender.peer,
-            arrived: sender.arrived,
-            memory: sender.memory,
-            progress: Progress::default(),
-            answers: Answers::default(),
-        };
-        if let Some(reports) = &sender.reports
-            && let Some(token) =
-                self.meta.get("progressToken").filter(|token| token.is_identifier())
-            // Each report repeats the token.
-            && token.as_str().is_none_or(|token| token.len() <= 256)
-        {
-            call.progress = Progress::new(json!(token), reports.clone());
-        }
-        if self.version.is_modern() && entry.takes_rounds() {
-            let state =
-                self.params.get("requestState").map(|_| string(self.params, "requestState"));
-            call.answers = Answers {
-                capabilities: self.meta.get(CAPABILITIES_KEY),
-                responses: Some(object(self.params, "inputResponses")?),
-                state: state.transpose()?,
-            };
-        }
-        Ok(call)
-    }
+fn calling(request: &Request<'_>, descriptor: &Arc<Descriptor>, called: Called) -> Step {
+    let id = request.id.node().clone().into_owned();
+    Step::Calling(Awaited {
+        id,
+        version: request.version,
+        descriptor: Arc::clone(descriptor),
+        called,
+    })
 }

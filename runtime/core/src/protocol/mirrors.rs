@@ -8,10 +8,8 @@ use http::{HeaderMap, HeaderName};
 
 use super::envelope::Envelope;
 use super::error::RpcError;
+use crate::catalog::Descriptor;
 use crate::json::{Json, Node};
-use crate::shape::keys::Keys;
-use crate::shape::{Field, Holds, Shape};
-use crate::tool::catalog::{Catalog, Entry};
 
 pub(super) static PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 static METHOD: HeaderName = HeaderName::from_static("mcp-method");
@@ -77,37 +75,16 @@ fn decoded(sent: &str) -> Option<Cow<'_, str>> {
     }
 }
 
-/// Each entry's `Mcp-Param-*` headers, with the fields that lead to their arguments.
-pub(super) struct Mirrors(Vec<Vec<(HeaderName, Vec<&'static Field>)>>);
-
-impl Mirrors {
-    pub fn new(catalog: &Catalog) -> Self {
-        Self(catalog.entries.iter().map(|entry| mirrored(entry.input.declared, &[])).collect())
-    }
-
-    pub fn check_arguments(
-        &self,
-        entry: &Entry,
-        arguments: Json<'_>,
-        headers: &HeaderMap,
-        required: bool,
-    ) -> Result<(), RpcError> {
-        self.0[entry.index].iter().try_for_each(|(name, path)| {
-            let value = path.iter().try_fold(arguments, |object, field| {
-                object.members().find_map(|(key, value)| field.answers_to(key).then_some(value))
-            });
-            check_value(headers, name, required, value.filter(|value| !value.is_null()))
-        })
-    }
-}
-
-fn mirrored(object: &Shape, path: &[&'static Field]) -> Vec<(HeaderName, Vec<&'static Field>)> {
-    let keys = Keys::of(object);
-    let holders = keys.fields().iter().filter(|field| field.shape.holds.any(Holds::HEADER));
-    let within = |field: &&'static Field| {
-        let path = [path, &[field]].concat();
-        let Some(name) = field.header else { return mirrored(&field.shape, &path) };
-        vec![(format!("mcp-param-{name}").parse().expect("checked when it was declared"), path)]
-    };
-    holders.flat_map(within).collect()
+pub(super) fn check_arguments(
+    tool: &Descriptor,
+    arguments: Json<'_>,
+    headers: &HeaderMap,
+    required: bool,
+) -> Result<(), RpcError> {
+    tool.mirrors.iter().try_for_each(|(name, path)| {
+        let value = path.iter().try_fold(arguments, |object, field| {
+            object.members().find_map(|(key, value)| field.answers_to(key).then_some(value))
+        });
+        check_value(headers, name, required, value.filter(|value| !value.is_null()))
+    })
 }

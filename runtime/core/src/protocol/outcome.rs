@@ -4,103 +4,120 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::content;
 use super::error::RpcError;
-use super::listing::present;
 use super::pretty::put_text_copy;
-use super::reply::{Cache, Replier, put};
+use super::reply::Replier;
+use super::response::Response;
+use super::shared::Protocol;
 use super::version::Version;
-use super::{Protocol, Response, content};
-use crate::call::Begun;
-use crate::call::ending::{Reply, Stop};
-use crate::call::memory::Grant;
-use crate::call::refusal::{Refusal, Remedy};
-use crate::json::{Json, Node};
-use crate::tool::catalog::{CEILING, Entry};
-use crate::tool::content::{Body, Message};
-use crate::tool::definition::Role;
-use crate::tool::error::ErrorCode;
-use crate::tool::progress::Report;
-use crate::tool::returns::Output;
+use crate::call::{Begun, Grant, Refusal, Remedy, Stop};
+use crate::catalog::{CEILING, Cache, Descriptor};
+use crate::json::{Json, Node, put};
+use crate::tool::role::Kind;
+use crate::tool::{ErrorCode, Message, Requests, ResourceOutput, ToolOutput};
 
 /// Where a failed result's `_meta` has its code.
 const CODE_KEY: &str = "dev.toolcast/code";
+
+/// A request once its message is needed no more.
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
+pub(super) enum Step {
+    Answered(Response),
+    Calling(Awaited),
+}
 
 /// A call, and what its reply needs of the request.
 pub(super) struct Awaited {
     pub id: Node<'static>,
     pub version: Version,
-    pub entry: Arc<Entry>,
-    /// That of a resource.
-    pub uri: String,
-    pub begun: Begun,
+    pub descriptor: Arc<Descriptor>,
+    pub called: Called,
+}
+
+pub(super) enum Called {
+    Tool(Begun<ToolOutput>),
+    Prompt(Begun<Vec<Message>>),
+    /// With the URI that was asked for.
+    Resource(Begun<ResourceOutput>, String),
+}
+
+impl Awaited {
+    pub fn was_turned_away(&self) -> bool {
+        match &self.called {
+            Called::Tool(begun) => begun.was_turned_away(),
+            Called::Prompt(begun) => begun.was_turned_away(),
+            Called::Resource(begun, _) => begun.was_turned_away(),
+        }
+    }
 }
 
 impl Protocol {
     pub(super) async fn finish(&self, call: Awaited, memory: Grant) -> Response {
-        let Awaited { id, version, entry, uri, begun } = call;
-        let ending = begun.end(memory).await;
+        let Awaited { id, version, descriptor, called } = call;
         let id = Json::scalar(&id);
-        let reply = Replier::new(id, version, &self.listings.server_meta);
-        let refusal = match (ending, entry.spec.role) {
-            (Ok(Reply::Confirm(json)), _) => {
-                return self.structured(reply, &json, entry.budget.min(CEILING));
-            }
-            (Ok(Reply::Result(output)), Role::Tool) => {
-                return self.tool_result(reply, &entry, output, version);
-            }
-            (Ok(Reply::Result(output)), Role::Prompt) => {
-                return prompt_result(reply, &entry, output, version);
-            }
-            (Ok(Reply::Result(output)), Role::Resource { mime_type, .. }) => {
-                return resource_result(reply, &entry, output, &uri, mime_type);
-            }
-            (Err(Stop::Asks { requests, state }), _) => {
-                let requests: Vec<_> = requests
-                    .iter()
-                    .map(|(key, request)| format!("{}:{request}", json!(key)))
-                    .collect();
-                let members = format!(
-                    r#""inputRequests":{{{}}},"requestState":"{state}""#,
-                    requests.join(",")
-                );
-                return reply.input_required().members(members.as_bytes());
-            }
-            (Err(Stop::BadState), _) => {
-                let message = "The requestState has expired or is not from this request. Start again without it.";
-                return RpcError::invalid_params(message).into_response(Some(id));
-            }
-            (Err(Stop::Lacks(lacking, _)), _) if version.is_modern() => {
-                return RpcError::missing_capabilities(&lacking).into_response(Some(id));
-            }
-            (Err(Stop::Lacks(_, error)), _) => error.into(),
-            (Err(Stop::Failed(refusal)), _) => refusal,
+        let reply = Replier::new(id, version, &self.greeting.server_meta);
+        let stop = match called {
+            Called::Tool(begun) => match begun.end(memory).await {
+                Ok(output) => return self.tool_result(reply, &descriptor, output, version),
+                Err(stop) => stop,
+            },
+            Called::Prompt(begun) => match begun.end(memory).await {
+                Ok(messages) => return prompt_result(reply, &descriptor, messages, version),
+                Err(stop) => stop,
+            },
+            Called::Resource(begun, uri) => match begun.end(memory).await {
+                Ok(output) => return resource_result(reply, &descriptor, output, &uri),
+                Err(Stop::Failed(Refusal { error, .. })) if error.code() == ErrorCode::NotFound => {
+                    return RpcError::resource_not_found(&uri, error.to_string(), version)
+                        .into_response(Some(id));
+                }
+                Err(stop) => stop,
+            },
         };
-        match entry.spec.role {
-            Role::Tool if !matches!(refusal.remedy, Remedy::Wait(_)) => failed(reply, refusal),
-            Role::Resource { .. } if refusal.error.code() == ErrorCode::NotFound => {
-                RpcError::resource_not_found(&uri, refusal.error.to_string(), version)
-                    .into_response(Some(id))
+        self.stopped(reply, &descriptor, stop, version)
+            .unwrap_or_else(|error| error.into_response(Some(id)))
+    }
+
+    fn stopped(
+        &self,
+        reply: Replier<'_>,
+        descriptor: &Descriptor,
+        stop: Stop,
+        version: Version,
+    ) -> Result<Response, RpcError> {
+        let refusal = match stop {
+            Stop::Unconfirmed(json) => {
+                return Ok(self.structured(reply, &json, descriptor.budget.min(CEILING)));
             }
-            _ => RpcError::from(refusal).into_response(Some(id)),
+            Stop::Asks { requests, state } => return Ok(input_required(reply, &requests, &state)),
+            Stop::BadState => {
+                let message = "The requestState has expired or is not from this request. Start again without it.";
+                return Err(RpcError::invalid_params(message));
+            }
+            Stop::Lacks(lacking, _) if version.is_modern() => {
+                return Err(RpcError::missing_capabilities(&lacking));
+            }
+            Stop::Lacks(_, error) => error.into(),
+            Stop::Failed(refusal) => refusal,
+        };
+        if descriptor.kind == Kind::Tool && !matches!(refusal.remedy, Remedy::Wait(_)) {
+            return Ok(failed(reply, refusal));
         }
+        Err(refusal.into())
     }
 
     fn tool_result(
         &self,
         reply: Replier<'_>,
-        entry: &Entry,
-        output: Output,
+        tool: &Descriptor,
+        output: ToolOutput,
         version: Version,
     ) -> Response {
         match output {
-            Output::Json(json) => self.structured(reply, &json, entry.text_budget),
-            Output::Text(text) => reply.write(text.len() + 64, |out| put_text(out, &text)),
-            Output::Content(blocks) => {
-                let blocks: Vec<_> =
-                    blocks.into_iter().map(|block| content::block(block, version)).collect();
-                reply.object(&json!({ "content": blocks }))
-            }
-            _ => unreachable!("nothing else compiles as a tool's result"),
+            ToolOutput::Json(json) => self.structured(reply, &json, tool.text_budget),
+            ToolOutput::Text(text) => reply.write(text.len() + 64, |out| put_text(out, &text)),
+            ToolOutput::Content(blocks) => reply.object(&content::blocks(blocks, version)),
         }
     }
 
@@ -115,37 +132,35 @@ impl Protocol {
     }
 }
 
-fn prompt_result(reply: Replier<'_>, entry: &Entry, output: Output, version: Version) -> Response {
-    let messages = match output {
-        Output::Text(text) => vec![Message::user(text)],
-        Output::Messages(messages) => messages,
-        _ => unreachable!("nothing else compiles as a prompt's result"),
-    };
+fn prompt_result(
+    reply: Replier<'_>,
+    prompt: &Descriptor,
+    messages: Vec<Message>,
+    version: Version,
+) -> Response {
     let message = |Message { role, content }| json!({ "role": role, "content": content::block(content, version) });
     let messages: Vec<_> = messages.into_iter().map(message).collect();
-    reply.object(&json!({ "description": entry.description, "messages": messages }))
+    reply.object(&json!({ "description": prompt.spec.description, "messages": messages }))
 }
 
 fn resource_result(
     reply: Replier<'_>,
-    entry: &Entry,
-    output: Output,
+    resource: &Descriptor,
+    output: ResourceOutput,
     uri: &str,
-    mime_type: Option<&str>,
 ) -> Response {
-    let (usual_type, body) = match output {
-        Output::Text(text) => ("text/plain", Body::Text(text)),
-        Output::Bytes(bytes) => ("application/octet-stream", Body::Bytes(bytes)),
-        Output::Json(json) => {
-            ("application/json", Body::Text(String::from_utf8_lossy(&json).into()))
-        }
-        _ => unreachable!("nothing else compiles as a resource's result"),
-    };
-    let seconds = entry.spec.cache_seconds.filter(|_| !entry.asks);
-    let cache =
-        Cache { seconds: seconds.unwrap_or(0), public: seconds.is_some() && !entry.is_personal() };
-    let contents = content::contents(uri, mime_type.unwrap_or(usual_type), body);
-    reply.cached(cache).object(&json!({ "contents": [contents] }))
+    let mime_type = resource.spec.mime_type.as_deref().unwrap_or(output.usual_type);
+    let contents = content::contents(uri, mime_type, output.body);
+    reply
+        .cached(resource.cache().unwrap_or(Cache::NEVER))
+        .object(&json!({ "contents": [contents] }))
+}
+
+fn input_required(reply: Replier<'_>, requests: &Requests, state: &str) -> Response {
+    let member = |(key, request)| format!("{}:{request}", json!(key));
+    let requests = requests.iter().map(member).collect::<Vec<_>>().join(",");
+    let members = format!(r#""inputRequests":{{{requests}}},"requestState":"{state}""#);
+    reply.input_required().members(members.as_bytes())
 }
 
 /// A failure as a result, so that the model reads it. It has no structured part, which clients
@@ -165,14 +180,4 @@ fn put_text(out: &mut Vec<u8>, text: &str) {
     out.extend_from_slice(br#""content":[{"type":"text","text":"#);
     put(out, text);
     out.extend_from_slice(b"}]");
-}
-
-pub(crate) fn progress_notification(report: Report) -> Vec<u8> {
-    let Report { token, done, total, message } = report;
-    let params = present(
-        json!({ "progressToken": token, "progress": done, "total": total, "message": message }),
-    );
-    json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params })
-        .to_string()
-        .into()
 }

@@ -31,7 +31,8 @@ fn put_escaped(out: &mut Vec<u8>, json: &[u8]) {
 
 /// Lays out as `serde_json::to_string_pretty` does. False if that adds more than `room` characters.
 fn put_indented(out: &mut Vec<u8>, mut json: &[u8], room: usize) -> bool {
-    let (mut depth, mut added) = (0, 0);
+    let mut depth = 0;
+    let mut added = 0;
     while let [byte, rest @ ..] = json {
         json = rest;
         match (byte, rest) {

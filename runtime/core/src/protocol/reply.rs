@@ -3,9 +3,10 @@
 use http::StatusCode;
 use serde::Serialize;
 
-use super::Response;
+use super::response::Response;
 use super::version::Version;
-use crate::json::Json;
+use crate::catalog::Cache;
+use crate::json::{Json, put};
 
 #[derive(Clone, Copy)]
 pub(super) struct Replier<'a> {
@@ -15,12 +16,6 @@ pub(super) struct Replier<'a> {
     result_type: &'static str,
     meta: &'a str,
     cache: Option<Cache>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Cache {
-    pub seconds: u32,
-    pub public: bool,
 }
 
 impl<'a> Replier<'a> {
@@ -91,8 +86,4 @@ impl<'a> Replier<'a> {
         out.extend_from_slice(b"}}");
         Response { status: StatusCode::OK, body: out, refusal: None }
     }
-}
-
-pub(super) fn put<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
-    serde_json::to_writer(out, value).expect("it is plain JSON");
 }

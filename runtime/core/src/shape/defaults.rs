@@ -4,14 +4,13 @@
 
 use serde_json::{Map, Value};
 
+use super::fault::{ADVICE_FOR_SERDE, broken_default};
+use super::tree::{Field, Literal, Presence, Shape};
 use super::validate::{Options, validate};
-use super::{Field, Literal, Presence, Shape};
 use crate::json::Tape;
 
-pub(super) const ADVICE_FOR_SERDE: &str = "give serde a default that fits, or make it an `Option`";
-
 /// Checks the default of each field within a shape.
-pub(super) fn check(shape: &Shape) -> Result<(), String> {
+pub(crate) fn check(shape: &Shape) -> Result<(), String> {
     shape.try_for_each_field(&mut |field: &Field| {
         let (default, advice) = match field.presence {
             Presence::Default(literal) => {
@@ -26,13 +25,9 @@ pub(super) fn check(shape: &Shape) -> Result<(), String> {
         let options = Options { null_is_unknown: true, ..Options::default() };
         match validate(&field.shape, default.root(), options) {
             Ok(_) => Ok(()),
-            Err(_) => Err(broken(field.key, advice)),
+            Err(_) => Err(broken_default(field.key, advice)),
         }
     })
-}
-
-pub(super) fn broken(key: &str, advice: &str) -> String {
-    format!("the default of `{key}` breaks that value's own rules; {advice}")
 }
 
 /// A struct as it would be sent, from its fields. A flattened field has an empty key.

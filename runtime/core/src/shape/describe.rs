@@ -1,7 +1,8 @@
 //! Says in words what a shape takes, for descriptions and for error messages alike.
 
+use super::bounds::{Length, Number};
 use super::text::Writer;
-use super::{Kind, Length, Literal, Number, Shape, Variant};
+use super::tree::{Kind, Literal, Shape, Variant};
 
 /// Whether an author gave the shape limits, which some hosts strip from a schema.
 pub(super) const fn has_limits(shape: &Shape) -> bool {
@@ -112,4 +113,28 @@ pub(super) const fn size(length: Length, unit: &str, out: &mut Writer<'_>) {
     out.put_integer(last as i128);
     out.put(unit);
     out.put(if last == 1 { "" } else { "s" });
+}
+
+impl Shape {
+    /// Whether anything within says more than its type's JSON form.
+    pub(crate) fn has_rules(&self) -> bool {
+        has_limits(self)
+            || self.checks[0].is_some()
+            || match self.kind {
+                Kind::List { item, .. } => item.has_rules(),
+                Kind::Map { key, value, .. } => key.has_rules() || value.has_rules(),
+                Kind::Object { fields, .. } => fields.iter().any(|field| field.shape.has_rules()),
+                Kind::Link { .. } => true,
+                _ => false,
+            }
+    }
+}
+
+impl Writer<'_> {
+    pub const fn put_number(&mut self, number: Number) {
+        match number {
+            Number::Whole(whole) => self.put_integer(whole),
+            Number::Float(_, text) => self.put(text),
+        }
+    }
 }

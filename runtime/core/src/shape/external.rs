@@ -3,14 +3,16 @@
 #![allow(dead_code, unused_imports, unused_macros, reason = "each feature uses its own few")]
 
 use serde::de::DeserializeOwned;
+use toolcast_formats::Format;
 
+use super::bounds::{Compiled, Pattern, Text};
 use super::check::reads;
-use super::mistake::sound;
-use super::{Compiled, Format, Kind, Pattern, Shape, Text, ToolInput};
+use super::mistake::assert_valid;
+use super::tree::{Kind, Shape, ToolInput};
 
 /// A string that `T` parses. What `T` refuses beyond the format is reported at its path.
 const fn parsed<T: DeserializeOwned>(text: Text) -> Shape {
-    sound(Shape::of(Kind::Text(text)).check(reads::<T>))
+    assert_valid(Shape::of(Kind::Text(text)).check(reads::<T>))
 }
 
 const fn format(format: Format) -> Text {

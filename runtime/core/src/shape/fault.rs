@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Write};
 
+use super::bounds::Length;
 use super::describe::describe;
 use super::text::Writer;
-use super::{Kind, Length, Select, Shape};
+use super::tree::{Kind, Select, Shape};
 use crate::json::{Json, Node};
 
 /// With these bounds a whole report stays under 4,000 characters.
@@ -93,7 +94,8 @@ impl Faults {
         let _ = at.write(&mut path);
         let path = if path.is_empty() { "arguments" } else { &path };
         let problem = problem();
-        let (path, problem) = (Clipped(path, MAX_PATH), Clipped(&problem, MAX_LINE));
+        let path = Clipped(path, MAX_PATH);
+        let problem = Clipped(&problem, MAX_LINE);
         let before = self.lines.len();
         self.lines.reserve(128);
         let _ = write!(self.lines, "\n- {path}: {problem}");
@@ -238,7 +240,8 @@ pub(crate) fn did_you_mean<'a>(given: &str, names: impl Iterator<Item = &'a str>
     let near = names.filter_map(|name| {
         let candidate = bare(name);
         let distance = strsim::osa_distance(&given, &candidate);
-        let (short, long) = (given.len().min(candidate.len()), given.len().max(candidate.len()));
+        let short = given.len().min(candidate.len());
+        let long = given.len().max(candidate.len());
         let overlaps = short >= 3 && (candidate.contains(&given) || given.contains(&candidate));
         (distance * 3 <= long || overlaps).then_some((distance, name))
     });
@@ -272,4 +275,10 @@ impl Display for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}{}", self.0, self.1, if self.0 == 1 { "" } else { "s" })
     }
+}
+
+pub(super) const ADVICE_FOR_SERDE: &str = "give serde a default that fits, or make it an `Option`";
+
+pub(super) fn broken_default(key: &str, advice: &str) -> String {
+    format!("the default of `{key}` breaks that value's own rules; {advice}")
 }

@@ -4,43 +4,12 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 
+use super::bounds::{Number, SAFE_INTEGER};
 use super::mistake::{Mistake, attempt, ensure};
+use super::null::Null;
 use super::rules::SECRET_HEADER;
 use super::text::{char_count, is_word, same};
-use super::{Holds, Kind, Null, Number, SAFE_INTEGER, Select, Shape};
-
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub(crate) key: &'static str,
-    pub(crate) aliases: &'static [&'static str],
-    pub(crate) shape: Shape,
-    pub(crate) presence: Presence,
-    /// The name that follows `Mcp-Param-`.
-    pub(crate) header: Option<&'static str>,
-    /// Its own fields stand in its place.
-    pub(crate) flatten: bool,
-}
-
-/// What happens when the key is left out.
-#[derive(Clone, Copy)]
-pub enum Presence {
-    Required,
-    /// It is read as null.
-    Nullable,
-    /// It stays out, and serde fills it in.
-    Omissible,
-    /// The same, with serde's default, which the function gives as it would be sent.
-    Filled(fn() -> Value),
-    Default(Literal),
-}
-
-#[derive(Clone, Copy)]
-pub enum Literal {
-    Bool(bool),
-    Number(Number),
-    Text(&'static str),
-    EmptyList,
-}
+use super::tree::{Field, Holds, Kind, Literal, Presence, Select, Shape};
 
 /// Tells const code whether a type is an `Option`, or one of an `Option`, also behind an alias.
 /// An inherent const wins over the one of [`NotAnOption`].
@@ -185,7 +154,8 @@ impl Field {
             (Kind::Text(text), Literal::Text(value)) => text.length.allows(char_count(value)),
             (Kind::List { length, .. }, Literal::EmptyList) => length.allows(0),
             (Kind::Choice(variants), Literal::Text(value)) => {
-                let (mut found, mut rest) = (false, *variants);
+                let mut found = false;
+                let mut rest = *variants;
                 while let [variant, others @ ..] = rest {
                     found |= same(variant.name, value);
                     rest = others;
@@ -232,16 +202,5 @@ impl Field {
             _ => return self.shape.misapplied("header", "strings, integers and booleans"),
         }
         Ok(Self { header: Some(name), shape: self.shape.holding(Holds::HEADER), ..self })
-    }
-
-    pub(crate) fn answers_to(&self, key: &str) -> bool {
-        self.key == key || self.aliases.contains(&key)
-    }
-}
-
-impl super::Text {
-    /// Whether every string is accepted.
-    pub(super) const fn is_free(&self) -> bool {
-        !self.length.is_limited() && self.pattern.is_none() && self.format.is_none()
     }
 }

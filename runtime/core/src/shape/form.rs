@@ -1,10 +1,12 @@
 //! Inputs that a client can show to the person as a form.
 
 use serde::de::DeserializeOwned;
+use toolcast_formats::Format;
 
 use super::keys::Keys;
 use super::mistake::{Mistake, attempt, ensure};
-use super::{Field, Format, Kind, Null, Shape, ToolInput};
+use super::null::Null;
+use super::tree::{Field, Kind, Shape, ToolInput};
 
 /// A struct that [`Ask::form`](crate::Ask::form) can put to the person.
 ///

@@ -2,7 +2,7 @@
 
 use super::mistake::{Mistake, attempt, ensure};
 use super::text::same;
-use super::{Field, Holds, Kind, Select, Shape, Variant};
+use super::tree::{Field, Holds, Kind, Select, Shape, Variant};
 use crate::json::{Json, Tape};
 
 /// The validator tracks the keys that it has seen in one `u128`.
@@ -141,7 +141,8 @@ impl Field {
 const ONE_ENUM: &str = "an object takes one flattened enum; nest the other under a key";
 
 const fn distinct(old: &Field, new: &Field) -> Result<(), Mistake> {
-    let (mut name, mut aliases) = (new.key, new.aliases);
+    let mut name = new.key;
+    let mut aliases = new.aliases;
     loop {
         ensure!(!is_called(old, name), "the key `", name, "` is used twice; rename one of the two");
         let [alias, others @ ..] = aliases else { break };
@@ -154,7 +155,8 @@ const fn distinct(old: &Field, new: &Field) -> Result<(), Mistake> {
 }
 
 const fn is_called(field: &Field, name: &str) -> bool {
-    let (mut found, mut aliases) = (same(field.key, name), field.aliases);
+    let mut found = same(field.key, name);
+    let mut aliases = field.aliases;
     while let [alias, others @ ..] = aliases {
         found |= same(alias, name);
         aliases = others;
@@ -192,7 +194,8 @@ pub(crate) fn with_part<R>(
     whole: Json<'_>,
     read: impl FnOnce(Json<'_>) -> R,
 ) -> R {
-    let (all, own) = (Keys::of(object), Keys::of(flattened));
+    let all = Keys::of(object);
+    let own = Keys::of(flattened);
     let takes_the_rest = own.rest.is_some() || own.union.is_some();
     let owns = |key: &str| own.field(key).is_some() || (takes_the_rest && all.field(key).is_none());
     with_members(whole, owns, read)

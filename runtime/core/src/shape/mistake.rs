@@ -34,7 +34,7 @@ impl From<Mistake> for String {
 ///
 /// On a mistake. In a const, that is the compile error.
 #[track_caller]
-pub const fn sound<T: Copy>(result: Result<T, Mistake>) -> T {
+pub const fn assert_valid<T: Copy>(result: Result<T, Mistake>) -> T {
     let parts = match result {
         Ok(value) => return value,
         Err(Mistake(parts)) => parts,

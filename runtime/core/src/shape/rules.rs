@@ -1,7 +1,10 @@
 //! The rules of `#[mcp(…)]`. Each narrows a shape, or says why it cannot apply.
 
+use toolcast_formats::Format;
+
+use super::bounds::{Float, Integer, Length, Number, Pattern, Text};
 use super::mistake::{Mistake, attempt, ensure};
-use super::{Check, Float, Format, Holds, Integer, Kind, Length, Number, Pattern, Shape, Text};
+use super::tree::{Check, Holds, Kind, Shape};
 
 type Narrowed = Result<Shape, Mistake>;
 
@@ -206,7 +209,8 @@ impl Integer {
 
 impl Length {
     const fn narrow(&mut self, min: Option<Number>, max: Option<Number>) -> Result<(), Mistake> {
-        let (min, max) = (attempt!(count(min, self.min)), attempt!(count(max, self.max)));
+        let min = attempt!(count(min, self.min));
+        let max = attempt!(count(max, self.max));
         if min > self.min {
             self.min = min;
         }

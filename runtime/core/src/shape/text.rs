@@ -1,7 +1,5 @@
 //! String handling for const code, where the standard library offers little.
 
-use super::Number;
-
 /// Writes into a buffer and counts all bytes, also those that do not fit. Writing into an empty
 /// buffer therefore measures the one that is needed.
 pub(crate) struct Writer<'a> {
@@ -72,20 +70,15 @@ impl<'a> Writer<'a> {
         if value < 0 {
             self.put("-");
         }
-        let (mut digits, mut start, mut rest) = ([0; 39], 39, value.unsigned_abs());
+        let mut digits = [0; 39];
+        let mut start = 39;
+        let mut rest = value.unsigned_abs();
         while rest > 0 || start == digits.len() {
             start -= 1;
             digits[start] = b'0' + (rest % 10) as u8;
             rest /= 10;
         }
         self.put_bytes(digits.split_at(start).1);
-    }
-
-    pub const fn put_number(&mut self, number: Number) {
-        match number {
-            Number::Whole(whole) => self.put_integer(whole),
-            Number::Float(_, text) => self.put(text),
-        }
     }
 }
 
@@ -98,7 +91,8 @@ pub const fn valid_prefix(bytes: &[u8]) -> &str {
 }
 
 pub(crate) const fn same(left: &str, right: &str) -> bool {
-    let (mut left, mut right) = (left.as_bytes(), right.as_bytes());
+    let mut left = left.as_bytes();
+    let mut right = right.as_bytes();
     if left.len() != right.len() {
         return false;
     }
@@ -113,7 +107,8 @@ pub(crate) const fn same(left: &str, right: &str) -> bool {
 
 /// The length in code points, which is how JSON Schema measures a string.
 pub(crate) const fn char_count(text: &str) -> usize {
-    let (mut count, mut rest) = (0, text.as_bytes());
+    let mut count = 0;
+    let mut rest = text.as_bytes();
     while let [byte, others @ ..] = rest {
         count += (*byte & 0xC0 != 0x80) as usize;
         rest = others;

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Holds, Kind, Length, SAFE_INTEGER, Shape, Text, ToolInput};
+use super::bounds::{Length, SAFE_INTEGER, Text};
+use super::tree::{Holds, Kind, Shape, ToolInput};
 
 macro_rules! shapes {
     ($([$($generics:tt)*] $type:ty => $shape:expr $(, |$value:ident| $as_sent:expr)?;)*) => {$(

@@ -6,17 +6,13 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 
 use self::pipes::{Line, Pipes};
-use crate::call::peer::Peer;
-use crate::host::{self, Instant, signal};
-use crate::protocol::connection::Connection;
-use crate::protocol::error::RpcError;
-use crate::protocol::{Carrier, Exchange, Protocol, progress_notification};
-use crate::tool::progress;
+use crate::call::Peer;
+use crate::host::{self, Instant, Tasks, signal};
+use crate::protocol::{Answer, Carrier, Connection, Exchange, Protocol, RpcError};
 
 /// With this many requests unanswered, reading waits.
 const MAX_PENDING: usize = 1024;
@@ -27,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(crate) async fn serve(protocol: &Arc<Protocol>) -> io::Result<()> {
     let _finishing = signal::hold_shutdown();
     let Pipes { incoming, outgoing, written } = pipes::open(protocol.settings.max_message_bytes)?;
-    let mut pending = JoinSet::new();
+    let mut pending = Tasks::new();
     let ended = tokio::select! {
         biased;
         () = signal::first_signal() => None,
@@ -56,7 +52,7 @@ async fn read(
     protocol: &Arc<Protocol>,
     mut incoming: mpsc::Receiver<io::Result<Line>>,
     lines: &mpsc::Sender<Vec<u8>>,
-    pending: &mut JoinSet<()>,
+    pending: &mut Tasks<()>,
 ) -> io::Result<()> {
     let connection = Arc::new(Connection::default());
     while let Some(line) = incoming.recv().await {
@@ -93,31 +89,20 @@ async fn answer(
     line: Vec<u8>,
     lines: mpsc::Sender<Vec<u8>>,
 ) {
-    let (reports, mut received) = protocol.engine.reports_progress.then(progress::channel).unzip();
-    let carrier = Carrier::Stream(&connection);
     let exchange = Exchange {
         visit: Box::default(),
         peer: Peer::Local,
-        carrier,
+        carrier: Carrier::Stream(connection),
         arrived: Instant::now(),
         memory: protocol.engine.memory.grant(),
-        reports,
     };
-    let mut handling = std::pin::pin!(protocol.handle(line.into(), exchange));
-    let response = loop {
-        tokio::select! {
-            biased;
-            response = &mut handling => break response,
-            Some(report) = async { received.as_mut()?.recv().await } => {
-                let _closed = lines.send(progress_notification(report)).await;
+    match protocol.stream(line.into(), exchange).await {
+        Answer::Whole(response) if response.body.is_empty() => {}
+        Answer::Whole(response) => drop(lines.send(response.body).await),
+        Answer::Streamed(mut messages) => {
+            while let Some(message) = messages.next().await {
+                let _closed = lines.send(message).await;
             }
-        }
-    };
-    if !response.body.is_empty() {
-        for message in
-            progress::remaining(received).map(progress_notification).chain([response.body])
-        {
-            let _closed = lines.send(message).await;
         }
     }
 }

@@ -2,10 +2,10 @@
 //! ending for as long as the host keeps stdin open.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
-use std::thread;
 
 use tokio::sync::{mpsc, oneshot};
 
+use crate::host::thread;
 use crate::json::{IdScanner, Tape};
 
 const BUFFER: usize = 1 << 16;
@@ -26,7 +26,7 @@ pub(super) struct Pipes {
 pub(super) fn open(limit: usize) -> io::Result<Pipes> {
     let (input, output) = take_descriptors()?;
     let (lines, incoming) = mpsc::channel(32);
-    thread::Builder::new().name("toolcast-stdin".into()).spawn(move || {
+    thread::spawn("toolcast-stdin", move || {
         let mut input = BufReader::with_capacity(BUFFER, input);
         while let Some(line) = read_line(&mut input, limit).transpose() {
             let has_failed = line.is_err();
@@ -37,9 +37,7 @@ pub(super) fn open(limit: usize) -> io::Result<Pipes> {
     })?;
     let (outgoing, outbox) = mpsc::channel(64);
     let (ended, written) = oneshot::channel();
-    thread::Builder::new()
-        .name("toolcast-stdout".into())
-        .spawn(move || ended.send(write_lines(outbox, output)))?;
+    thread::spawn("toolcast-stdout", move || drop(ended.send(write_lines(outbox, output))))?;
     Ok(Pipes { incoming, outgoing, written })
 }
 

@@ -198,7 +198,8 @@ impl Changes {
         if old["items"].is_object() {
             self.output(&format!("{at}[]"), &old["items"], &new["items"]);
         }
-        let (before, now) = (members(&old["anyOf"]), members(&new["anyOf"]));
+        let before = members(&old["anyOf"]);
+        let now = members(&new["anyOf"]);
         if !before.is_empty() && now.len() > before.len() {
             self.breaking.push(format!("{at}: it has a new form"));
         }

@@ -7,12 +7,11 @@ use http::{HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::call::peer::Peer;
+use crate::call::Peer;
 use crate::host::Instant;
-use crate::protocol::version::{CAPABILITIES_KEY, VERSION_KEY, Version};
-use crate::protocol::{Carrier, Exchange, Protocol};
-use crate::tool::caller::{Principal, Surface, Visit};
-use crate::tool::error::ToolError;
+use crate::protocol::{CAPABILITIES_KEY, Carrier, Exchange, Protocol, VERSION_KEY, Version};
+use crate::server::Server;
+use crate::tool::{Principal, Surface, ToolError, Visit};
 
 /// Calls a server through its real call path, without a socket. Get one from
 /// [`Server::client`](crate::Server::client).
@@ -43,12 +42,15 @@ pub struct Client {
     meta: Value,
 }
 
-impl Client {
-    pub(crate) fn new(protocol: Arc<Protocol>) -> Self {
+impl Server {
+    /// A client that calls this server without a socket, through the same call path.
+    pub fn client(&self) -> Client {
         let meta = json!({ VERSION_KEY: Version::MODERN.0, CAPABILITIES_KEY: {} });
-        Self { protocol, visit: Visit::default(), meta }
+        Client { protocol: Arc::clone(&self.0.protocol), visit: Visit::default(), meta }
     }
+}
 
+impl Client {
     /// Calls as this principal. The server's `authenticate` hook is not asked.
     pub fn signed_in(mut self, principal: Principal) -> Self {
         self.visit.principal = Some(principal);
@@ -103,7 +105,6 @@ impl Client {
         let (mut reply, refusal) = self.exchange("tools/call", Params { name, arguments }).await;
         refusal.map_or(Ok(()), Err)?;
         match (reply["result"].take(), reply["error"]["message"].as_str()) {
-            (_, Some(why)) if why.starts_with("Unknown tool") => Err(ToolError::not_found(why)),
             (_, Some(why)) => Err(ToolError::invalid_input(why)),
             (mut result, None) if result["structuredContent"].is_object() => {
                 Ok(result["structuredContent"].take())
@@ -157,9 +158,8 @@ impl Client {
             carrier: Carrier::InProcess,
             arrived: Instant::now(),
             memory: self.protocol.engine.memory.grant(),
-            reports: None,
         };
-        let response = Box::pin(self.protocol.handle(message.into(), exchange)).await;
+        let response = Box::pin(self.protocol.handle(message.into(), exchange, None)).await;
         (
             serde_json::from_slice(&response.body).expect("every request is answered in JSON"),
             response.refusal.map(|refusal| refusal.error),

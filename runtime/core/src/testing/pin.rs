@@ -6,11 +6,8 @@ use std::{env, fs, io};
 use serde_json::{Value, json};
 
 use super::breaking::Changes;
-use crate::protocol::listing::render;
-use crate::tool::catalog::{Catalog, Entry};
-use crate::tool::definition::Role;
-use crate::tool::error::BoxError;
-use crate::tool::registry::Registry;
+use crate::catalog::{Entry, List};
+use crate::tool::{BoxError, Registry, role};
 
 const UPDATE: &str = "TOOLCAST_UPDATE_PINS";
 const FORMAT: u64 = 1;
@@ -39,18 +36,15 @@ pub fn assert_pinned(tools: Registry, path: impl AsRef<Path>) {
 }
 
 /// The tool as it is listed. Callers rely on its aliases too, so those are added.
-fn with_aliases(entry: &Entry) -> Result<Value, BoxError> {
-    let mut tool: Value = serde_json::from_slice(&render(entry).1)?;
-    tool["inputSchema"] = entry.input.render(true)?.parse()?;
+fn with_aliases(entry: &Entry<role::Tool>) -> Result<Value, BoxError> {
+    let mut tool: Value = serde_json::from_slice(&entry.listed)?;
+    tool["inputSchema"] = entry.descriptor.input.render(true)?.parse()?;
     Ok(tool)
 }
 
 fn compare(tools: Registry, path: &Path) -> Result<(), String> {
-    let catalog = Catalog::new(tools, None)?;
-    let current = catalog
-        .with_role(Role::Tool)
-        .map(|entry| with_aliases(entry))
-        .collect::<Result<Vec<_>, _>>();
+    let current: Result<Vec<_>, _> =
+        List::new(tools, None)?.entries().iter().map(with_aliases).collect();
     let current = current.map_err(|error| error.to_string())?;
     if env::var_os(UPDATE).is_some_and(|value| value == "1") {
         let text = format!("{:#}\n", json!({ "format": FORMAT, "tools": current }));

@@ -1,14 +1,15 @@
 //! Asking the client for more input in the middle of a call.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 
 use serde_json::{Map, Value, json};
 
 use super::error::ToolError;
+use crate::host::Mutex;
 use crate::json;
-use crate::shape::form::Form;
-use crate::shape::validate::{Invalid, Options, validate};
+use crate::shape::validate::validate;
+use crate::shape::{Form, Invalid, Options};
 
 /// Something that a client can be asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +87,7 @@ impl Round {
 
 impl Ask {
     pub(crate) fn round(&self) -> MutexGuard<'_, Round> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Whether the client can be asked for this.

@@ -1,13 +1,14 @@
 //! Who is calling.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use http::{Extensions, HeaderMap, header};
 
-use super::context::{Provided, State};
 use super::error::ToolError;
+use super::state::{Provided, State};
 
 /// A signed-in caller, as the host app knows them.
 ///
@@ -46,6 +47,7 @@ impl Principal {
 
 /// Where a call says that it comes from. This is a label that any client can send, not a credential.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Surface {
     /// An MCP client, over HTTP or stdio, or a plain route.
     #[default]
@@ -69,13 +71,18 @@ pub(crate) struct Visit {
 #[derive(Clone)]
 pub struct Caller {
     shared: Arc<(Visit, Arc<Provided>)>,
-    pub(crate) tool: &'static str,
+    /// The name of what is called.
+    pub(crate) tool: Cow<'static, str>,
     pub(crate) confirmed: bool,
 }
 
 impl Caller {
     pub(crate) fn new(visit: Visit, provided: &Arc<Provided>) -> Self {
-        Self { shared: Arc::new((visit, Arc::clone(provided))), tool: "", confirmed: false }
+        Self {
+            shared: Arc::new((visit, Arc::clone(provided))),
+            tool: Cow::Borrowed(""),
+            confirmed: false,
+        }
     }
 
     /// The signed-in caller, or `None` for an anonymous one. A `signed_in` tool always has one.

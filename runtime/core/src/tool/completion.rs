@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::caller::Caller;
-use super::definition::Job;
 use super::error::ToolError;
-use super::returns::Output;
+use super::output::{Failure, Job};
 
 /// What a `#[mcp(complete = function)]` is given. The function returns a `Vec<String>`, bare or in
 /// a `Result<_, ToolError>`, and may be async.
@@ -20,21 +19,21 @@ pub struct Completion {
     pub caller: Caller,
 }
 
-pub type Completer = fn(Completion) -> Job;
+pub type Completer = fn(Completion) -> Job<Vec<String>>;
 
 #[diagnostic::on_unimplemented(message = "completions are a `Vec<String>`, not `{Self}`")]
 pub trait Suggestions {
-    fn output(self) -> Result<Output, ToolError>;
+    fn output(self) -> Result<Vec<String>, Failure>;
 }
 
 impl Suggestions for Vec<String> {
-    fn output(self) -> Result<Output, ToolError> {
-        Ok(Output::json(self))
+    fn output(self) -> Result<Vec<String>, Failure> {
+        Ok(self)
     }
 }
 
 impl Suggestions for Result<Vec<String>, ToolError> {
-    fn output(self) -> Result<Output, ToolError> {
-        self?.output()
+    fn output(self) -> Result<Vec<String>, Failure> {
+        Ok(self?)
     }
 }

@@ -61,7 +61,7 @@ impl Content {
     }
 
     /// The part that a model reads as text, and that so counts against a budget.
-    pub(crate) fn readable(&self) -> &str {
+    pub(crate) fn text_for_model(&self) -> &str {
         match &self.0 {
             Block::Text(text) | Block::Resource { body: Body::Text(text), .. } => text,
             Block::Link { uri, .. } => uri,

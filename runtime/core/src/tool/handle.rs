@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::caller::Caller;
 use super::error::ToolError;
-use crate::seal::{Purpose, has_passed, unix_millis_in};
+use crate::host::{has_passed, unix_millis_in};
+use crate::seal::Purpose;
 use crate::shape::{Holds, Shape, ToolInput};
 
 /// An id that can go out as a [`Handle`].

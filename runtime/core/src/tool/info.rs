@@ -1,50 +1,66 @@
 //! What a server says of itself.
 
-use crate::shape::mistake::{Mistake, ensure};
+use crate::shape::Mistake;
+use crate::shape::mistake::ensure;
 use crate::shape::text::{char_count, is_word, split};
 
 /// A server's name, version and description. Make one with [`server_info!`](crate::server_info).
+///
+/// Its text is a `&str`, or a `String` where it is known only at run time.
 #[derive(Clone, Copy, Debug)]
-pub struct ServerInfo {
+pub struct ServerInfo<Text = &'static str> {
     #[doc(hidden)]
-    pub name: &'static str,
+    pub name: Text,
     #[doc(hidden)]
-    pub version: &'static str,
+    pub version: Text,
     #[doc(hidden)]
-    pub description: &'static str,
+    pub description: Text,
     #[doc(hidden)]
-    pub title: Option<&'static str>,
+    pub title: Option<Text>,
     #[doc(hidden)]
-    pub instructions: Option<&'static str>,
+    pub instructions: Option<Text>,
     #[doc(hidden)]
-    pub website_url: Option<&'static str>,
+    pub website_url: Option<Text>,
 }
 
-impl ServerInfo {
+impl<Text: Into<String>> ServerInfo<Text> {
     /// For a server whose identity is known only at run time.
     /// [`build`](crate::ServerBuilder::build) then makes the macro's checks.
-    pub const fn new(name: &'static str, version: &'static str, description: &'static str) -> Self {
+    pub const fn new(name: Text, version: Text, description: Text) -> Self {
         Self { name, version, description, title: None, instructions: None, website_url: None }
     }
 
     /// Sets the name that people see.
     #[must_use]
-    pub const fn title(self, title: &'static str) -> Self {
+    pub fn title(self, title: Text) -> Self {
         Self { title: Some(title), ..self }
     }
 
-    pub(crate) fn check(&self) -> Result<(), Mistake> {
-        name(self.name)?;
-        version(self.version)?;
-        description(self.description)?;
-        self.title.map(title).transpose()?;
-        self.website_url.map(website_url).transpose().map(drop)
+    pub(crate) fn into_owned(self) -> ServerInfo<String> {
+        ServerInfo {
+            name: self.name.into(),
+            version: self.version.into(),
+            description: self.description.into(),
+            title: self.title.map(Into::into),
+            instructions: self.instructions.map(Into::into),
+            website_url: self.website_url.map(Into::into),
+        }
     }
 }
 
-type Checked = Result<&'static str, Mistake>;
+impl ServerInfo<String> {
+    pub(crate) fn check(&self) -> Result<(), Mistake> {
+        name(&self.name)?;
+        version(&self.version)?;
+        description(&self.description)?;
+        self.title.as_deref().map(title).transpose()?;
+        self.website_url.as_deref().map(website_url).transpose().map(drop)
+    }
+}
 
-pub const fn name(name: &'static str) -> Checked {
+type Checked<'a> = Result<&'a str, Mistake>;
+
+pub const fn name(name: &str) -> Checked<'_> {
     let valid = match split(name, b'/') {
         (domain, Some(rest)) => {
             split(domain, b'.').1.is_some() && are_labels(domain, false) && is_word(rest, "._-")
@@ -58,7 +74,7 @@ pub const fn name(name: &'static str) -> Checked {
     Ok(name)
 }
 
-pub const fn version(version: &'static str) -> Checked {
+pub const fn version(version: &str) -> Checked<'_> {
     let (rest, build) = split(version, b'+');
     let (core, prerelease) = split(rest, b'-');
     let valid_core = if let (major, Some(rest)) = split(core, b'.')
@@ -78,20 +94,20 @@ pub const fn version(version: &'static str) -> Checked {
     Ok(version)
 }
 
-pub const fn description(text: &'static str) -> Checked {
+pub const fn description(text: &str) -> Checked<'_> {
     card_text("description", text)
 }
 
-pub const fn title(text: &'static str) -> Checked {
+pub const fn title(text: &str) -> Checked<'_> {
     card_text("title", text)
 }
 
-pub const fn instructions(text: &'static str) -> Checked {
+pub const fn instructions(text: &str) -> Checked<'_> {
     ensure!(!text.trim_ascii().is_empty(), "the instructions are blank; write some or remove them");
     Ok(text)
 }
 
-pub const fn website_url(url: &'static str) -> Checked {
+pub const fn website_url(url: &str) -> Checked<'_> {
     ensure!(
         matches!(
             url.as_bytes(),
@@ -103,7 +119,7 @@ pub const fn website_url(url: &'static str) -> Checked {
     Ok(url)
 }
 
-const fn card_text(what: &'static str, text: &'static str) -> Checked {
+const fn card_text<'a>(what: &'static str, text: &'a str) -> Checked<'a> {
     ensure!(
         !text.trim_ascii().is_empty() && char_count(text) <= 100,
         "the server card takes a ",

@@ -1,26 +1,56 @@
-//! One tool: its definition, its parameters, what it returns, and the registry that lists it.
-//! Prompts and resources are tools in another role. Nothing here knows the wire.
+//! What users hold: definitions, parameters, results and errors. Nothing here knows the wire.
 
+#![allow(missing_docs, reason = "much of what is public here is for the macros")]
+
+mod access;
 pub(crate) mod ask;
-pub(crate) mod caller;
-pub(crate) mod catalog;
-#[allow(missing_docs, reason = "most of what is public here is for the macros")]
-pub(crate) mod completion;
-pub(crate) mod content;
-pub(crate) mod context;
-#[allow(missing_docs, reason = "most of what is public here is for the macros")]
-pub(crate) mod definition;
-pub(crate) mod error;
-pub(crate) mod handle;
-#[allow(missing_docs, reason = "most of what is public here is for the macros")]
+mod caller;
+mod cancellation;
+pub(crate) mod checks;
+mod completion;
+mod content;
+mod context;
+mod definition;
+mod error;
+mod handle;
+mod hints;
 pub(crate) mod info;
 mod moments;
-mod output_schema;
+mod outlet;
+mod output;
+pub(crate) mod output_schema;
 pub(crate) mod page;
-#[allow(missing_docs, reason = "most of what is public here is for the macros")]
 pub(crate) mod parameter;
-pub(crate) mod progress;
-pub(crate) mod registry;
-#[allow(missing_docs, reason = "most of what is public here is for the macros")]
-pub(crate) mod returns;
-pub(crate) mod template;
+mod progress;
+mod rate_limit;
+mod registry;
+mod returns;
+pub mod role;
+mod spec;
+mod state;
+
+pub use self::access::Access;
+pub use self::ask::{Ask, Capability};
+pub use self::caller::{Caller, Principal, Surface};
+pub use self::cancellation::Cancellation;
+pub use self::completion::{Completer, Completion, Suggestions};
+pub use self::content::{Content, Message};
+pub use self::context::{CONFIRMATION_TOKEN, Context};
+pub use self::definition::Definition;
+pub use self::error::{BoxError, ErrorCode, IntoToolError, ToolError};
+pub use self::handle::{Handle, HandleId, Handles};
+pub use self::hints::{Hints, Stated};
+pub use self::info::ServerInfo;
+pub use self::output::{Failure, Job, ResourceOutput, ToolOutput, blocking};
+pub use self::page::{Cursor, Offset, Page};
+pub use self::parameter::{Lend, Need, Parameter, Slot};
+pub use self::progress::{Progress, Steps};
+pub use self::rate_limit::RateLimit;
+pub use self::registry::Registry;
+pub use self::returns::{Probe, Settle, dispatch};
+pub use self::spec::{Handler, Spec};
+pub use self::state::State;
+pub(crate) use self::{
+    ask::Requests, caller::Visit, cancellation::Signals, content::Block, content::Body,
+    context::Binding, outlet::Notice, outlet::Outlet, state::Provided,
+};

@@ -52,7 +52,7 @@ pub(super) fn of(derive: fn(&mut SchemaGenerator) -> Schema) -> Option<Value> {
 
 /// The schema of what is sent. Clients before 2026-07-28 need an object, so each value that is
 /// none goes out as `{"result": …}`.
-pub(super) fn published(mut schema: Value, consequential: bool) -> Value {
+pub(crate) fn published(mut schema: Value, consequential: bool) -> Value {
     let definitions = schema.as_object_mut().and_then(|keywords| keywords.remove("$defs"));
     let (objects, others) = split(&schema);
     let wrapped = |value: Value| json!({ "type": "object", "properties": { "result": value }, "required": ["result"] });

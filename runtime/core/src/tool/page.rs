@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::caller::Caller;
-use super::context::{Binding, Context, Signals};
+use super::cancellation::Signals;
+use super::context::{Binding, Context};
 use super::error::ToolError;
 use super::parameter::{Need, Parameter};
 use crate::json::Json;
@@ -114,7 +115,9 @@ impl<K: Serialize> Cursor<K> {
         const LAST_PAGE: usize = r#"{"items":[],"hasMore":false}"#.len();
         const WITH_CURSOR: usize = r#"{"items":[],"hasMore":true,"nextCursor":""}"#.len();
 
-        let (mut items, mut used, mut exhausted) = (Vec::new(), 0, true);
+        let mut items = Vec::new();
+        let mut used = 0;
+        let mut exhausted = true;
         // The longest run of items that leaves room for its cursor. The first always counts.
         let mut cut = None;
         for (key, item) in rows {
@@ -147,7 +150,8 @@ impl<K: DeserializeOwned> Parameter for Cursor<K> {
     const NEED: Need = Need::Cursor;
 
     fn extract(field: &Field, context: &Context<'_>) -> Result<Self, ToolError> {
-        let (caller, binding) = (context.caller.clone(), context.binding(field.key));
+        let caller = context.caller.clone();
+        let binding = context.binding(field.key);
         let open = |sealed| {
             let plain = caller.provided().sealer.open(Purpose::CURSOR, &binding.parts(), sealed);
             plain.and_then(|plain| serde_json::from_slice(&plain).ok()).ok_or_else(|| {
@@ -160,7 +164,7 @@ impl<K: DeserializeOwned> Parameter for Cursor<K> {
         };
         let sealed = context.arguments.get(field.key).and_then(Json::as_str);
         let position = sealed.filter(|sealed| !sealed.is_empty()).map(open).transpose()?;
-        let budget = context.entry.text_budget;
+        let budget = context.text_budget;
         Ok(Self { position, budget, binding, caller, signals: context.signals() })
     }
 }

@@ -3,17 +3,18 @@
 use std::any::{TypeId, type_name};
 use std::borrow::Borrow;
 
-use axum::Extension;
 use http::HeaderMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::ask::Ask;
 use super::caller::{Caller, Principal};
-use super::context::{Cancellation, Context, State};
+use super::cancellation::Cancellation;
+use super::context::Context;
 use super::error::ToolError;
 use super::handle::Handles;
 use super::progress::Progress;
+use super::state::State;
 use crate::json::Json;
 use crate::shape::{Field, Shape, ToolInput, supplied};
 
@@ -61,7 +62,7 @@ impl<T> Slot<T> {
     /// The value of the next parameter. `#[cfg]` can remove one, so the adapter counts as it goes.
     pub fn take(&self, next: &mut usize, context: &Context<'_>) -> Result<T, ToolError> {
         *next += 1;
-        (self.extract)(context.entry.input.parameters()[*next - 1], context)
+        (self.extract)(context.input.parameters()[*next - 1], context)
     }
 
     pub const fn bridged() -> Self
@@ -83,7 +84,7 @@ impl<T: ToolInput + DeserializeOwned> Parameter for T {
 
 fn argument<T: DeserializeOwned>(field: &Field, context: &Context<'_>) -> Result<T, ToolError> {
     let value = if field.flatten {
-        context.entry.input.with_part(field, context.arguments, |part| T::deserialize(part))
+        context.input.with_part(field, context.arguments, |part| T::deserialize(part))
     } else {
         T::deserialize(context.arguments.member(field.key).unwrap_or(Json::NULL))
     };
@@ -122,13 +123,9 @@ context! {
     [] Ask, Need::Ask, |context| context.ask.clone().unwrap_or_default();
     [T: Send + Sync + 'static] State<T>, Need::State(|| (TypeId::of::<T>(), type_name::<T>())),
         |context| context.caller.state().ok_or_else(missing::<Self>)?;
-    [T: Clone + Send + Sync + 'static] Extension<T>, Need::Caller,
-        |context| context.caller.extension().cloned().map(Extension).ok_or_else(missing::<Self>)?;
-    [T: Clone + Send + Sync + 'static] Option<Extension<T>>, Need::Caller,
-        |context| context.caller.extension().cloned().map(Extension);
 }
 
-fn missing<T>() -> String {
+pub(crate) fn missing<T>() -> String {
     format!("nothing put a `{}` into the request", type_name::<T>())
 }
 

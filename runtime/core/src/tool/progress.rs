@@ -1,9 +1,11 @@
 //! Progress reports from a running function.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use serde_json::Value;
-use tokio::sync::mpsc;
+
+use super::outlet::{Notice, Outlet};
+use crate::host::Mutex;
 
 /// A context parameter that tells the client how far a call has got.
 ///
@@ -15,30 +17,9 @@ pub struct Progress(Option<Arc<Listener>>);
 #[derive(Debug)]
 struct Listener {
     token: Value,
-    reports: mpsc::Sender<Report>,
+    outlet: Outlet,
     /// The protocol wants each report to be further on than the last.
     last: Mutex<f64>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Report {
-    pub token: Value,
-    pub done: f64,
-    pub total: Option<f64>,
-    pub message: Option<String>,
-}
-
-/// The queue between one call and whoever writes to its client.
-pub(crate) fn channel() -> (mpsc::Sender<Report>, mpsc::Receiver<Report>) {
-    mpsc::channel(64)
-}
-
-/// What was still queued when the call ended. Nothing can be reported after that.
-pub(crate) fn remaining(
-    mut reports: Option<mpsc::Receiver<Report>>,
-) -> impl Iterator<Item = Report> {
-    reports.iter_mut().for_each(mpsc::Receiver::close);
-    std::iter::from_fn(move || reports.as_mut()?.try_recv().ok())
 }
 
 /// A number of steps in any number type, or `None`.
@@ -66,8 +47,8 @@ impl Steps for Option<f64> {
 }
 
 impl Progress {
-    pub(crate) fn new(token: Value, reports: mpsc::Sender<Report>) -> Self {
-        Self(Some(Arc::new(Listener { token, reports, last: Mutex::new(f64::NEG_INFINITY) })))
+    pub(crate) fn new(token: Value, outlet: Outlet) -> Self {
+        Self(Some(Arc::new(Listener { token, outlet, last: Mutex::new(f64::NEG_INFINITY) })))
     }
 
     /// Reports that `done` steps of `total` are done. Pass `None` if the total is unknown.
@@ -82,15 +63,15 @@ impl Progress {
 
     fn send(&self, done: Option<f64>, total: Option<f64>, message: Option<&str>) {
         let (Some(listener), Some(done)) = (&self.0, done) else { return };
-        let mut last = listener.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if done.is_finite()
-            && done > *last
-            && let Ok(room) = listener.reports.try_reserve()
-        {
+        let mut last = listener.last.lock();
+        let report = || Notice::Progress {
+            token: listener.token.clone(),
+            done,
+            total: total.filter(|total| total.is_finite()),
+            message: message.map(Into::into),
+        };
+        if done.is_finite() && done > *last && listener.outlet.offer(report) {
             *last = done;
-            let (total, message) =
-                (total.filter(|total| total.is_finite()), message.map(Into::into));
-            room.send(Report { token: listener.token.clone(), done, total, message });
         }
     }
 }

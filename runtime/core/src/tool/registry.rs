@@ -3,21 +3,14 @@
 use serde_json::Value;
 
 use super::definition::Definition;
+use super::role::{self, Role};
 
 /// An ordered list of tools, prompts or resources, from [`tools!`](crate::tools),
 /// [`prompts!`](crate::prompts) or [`resources!`](crate::resources).
-#[derive(Clone, Debug, Default)]
-pub struct Registry(pub(crate) Vec<Listed>);
-
-/// A definition, with what was settled about it only at run time.
 #[derive(Clone, Debug)]
-pub(crate) struct Listed {
-    pub definition: &'static Definition,
-    pub description: Option<String>,
-    pub schemas: Vec<(String, Value)>,
-}
+pub struct Registry<R: Role = role::Tool>(pub(crate) Vec<Definition<R>>);
 
-impl Registry {
+impl<R: Role> Registry<R> {
     /// Adds another list's entries after these.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
@@ -26,14 +19,16 @@ impl Registry {
     }
 
     /// The definitions, in order.
-    pub fn iter(&self) -> impl Iterator<Item = &'static Definition> {
-        self.0.iter().map(|listed| listed.definition)
+    pub fn iter(&self) -> impl Iterator<Item = &Definition<R>> {
+        self.0.iter()
     }
 
     /// Replaces the description of each entry, for text that is known only at run time.
     #[must_use]
     pub fn with_description(mut self, description: &str) -> Self {
-        self.0.iter_mut().for_each(|listed| listed.description = Some(description.into()));
+        for definition in &mut self.0 {
+            definition.spec.description = description.to_owned().into();
+        }
         self
     }
 
@@ -42,9 +37,9 @@ impl Registry {
     /// [`build`](crate::ServerBuilder::build). The parameter's type must be able to hold what it allows.
     #[must_use]
     pub fn with_schema(mut self, parameter: &str, schema: &Value) -> Self {
-        self.0
-            .iter_mut()
-            .for_each(|listed| listed.schemas.push((parameter.into(), schema.clone())));
+        for definition in &mut self.0 {
+            definition.spec.supplied.push((parameter.into(), schema.clone()));
+        }
         self
     }
 
@@ -56,9 +51,14 @@ impl Registry {
     }
 }
 
-impl FromIterator<&'static Definition> for Registry {
-    fn from_iter<I: IntoIterator<Item = &'static Definition>>(definitions: I) -> Self {
-        let listed = |definition| Listed { definition, description: None, schemas: Vec::new() };
-        Self(definitions.into_iter().map(listed).collect())
+impl<R: Role> Default for Registry<R> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'a, R: Role> FromIterator<&'a Definition<R>> for Registry<R> {
+    fn from_iter<I: IntoIterator<Item = &'a Definition<R>>>(definitions: I) -> Self {
+        Self(definitions.into_iter().cloned().collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Turns whatever a function returns into an [`Output`] or a [`ToolError`].
+//! Turns whatever a function returns into the output of its role, or a [`ToolError`].
 //!
 //! The choice depends on traits that a type may or may not have, and `Result` is itself
 //! `Serialize`, so no set of blanket impls can express it. Method resolution can: the macro calls a
@@ -15,48 +15,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::content::{Content, Message};
-use super::definition::Job;
 use super::error::{BoxError, IntoToolError, ToolError};
 use super::moments::SentLike;
+use super::output::{Failure, ResourceOutput, ToolOutput, compact_json};
 use super::output_schema;
 use super::page::Page;
-use crate::host;
-
-pub enum Output {
-    Text(String),
-    Content(Vec<Content>),
-    /// Compact JSON on one line.
-    Json(Vec<u8>),
-    Bytes(Vec<u8>),
-    Messages(Vec<Message>),
-    /// The function succeeded, but its value failed to serialize.
-    Unsendable(serde_json::Error),
-}
-
-impl Output {
-    pub(crate) fn json<T: Serialize>(value: T) -> Self {
-        let mut json = Vec::with_capacity(1024);
-        let written = serde_json::to_writer(&mut json, &value);
-        Self::written(json, written)
-    }
-
-    // Not generic, so that it is compiled once.
-    fn written(mut json: Vec<u8>, written: serde_json::Result<()>) -> Self {
-        // A `RawValue` can bring line breaks, which would end a message on stdio or SSE.
-        if json.iter().copied().min() < Some(b' ') {
-            json.retain(|byte| *byte >= b' ');
-        }
-        written.map_or_else(Self::Unsendable, |()| Self::Json(json))
-    }
-}
-
-/// Runs a function that is not async on a thread of its own.
-pub fn blocking(function: impl FnOnce() -> Result<Output, ToolError> + Send + 'static) -> Job {
-    Box::pin(async move {
-        let span = tracing::Span::current();
-        host::on_thread(move || span.in_scope(function)).await?
-    })
-}
+use super::role::{Prompt, Resource, Returns, Tool};
 
 /// Lets a `summary` or `complete` function be async or not.
 #[diagnostic::on_unimplemented(
@@ -92,12 +56,7 @@ macro_rules! settled {
 }
 settled!([] String, [] &'static str, [] Vec<String>, [T, E] Result<T, E>,);
 
-/// What a value is returned as.
-pub struct AsTool;
-pub struct AsPrompt;
-pub struct AsResource;
-pub struct AsSummary;
-
+/// A value of type `T`, returned `As` a role or a summary.
 pub struct Probe<T, As>(PhantomData<fn(T, As)>);
 
 impl<T, As> Probe<T, As> {
@@ -171,12 +130,12 @@ impl<E: Into<BoxError>> Maskable for E {
 
 // A value is refused if it hides a `Result`, else sent in its own form, else as JSON.
 
-pub trait HiddenResult<T> {
-    fn send(&self, _value: T) -> Output
+pub trait HiddenResult<T, As: Returns> {
+    fn send(&self, value: T) -> Result<As::Output, Failure>
     where
         T: FreeOfResults,
     {
-        unreachable!("no type meets the bound")
+        value.never()
     }
 }
 
@@ -184,32 +143,32 @@ pub trait HiddenResult<T> {
     message = "`{Self}` holds a `Result`, whose error would be sent as a success",
     note = "return one `Result`, on the outside"
 )]
-pub trait FreeOfResults {}
+pub trait FreeOfResults {
+    fn never(self) -> !;
+}
 
 macro_rules! hiding {
-    ($($type:ty),*) => { $(impl<T, E, As> HiddenResult<$type> for &&&Probe<$type, As> {})* };
+    ($($type:ty $(: $($more:ident)+)?),* $(,)?) => {$(
+        impl<T, E, As: Returns, $($($more),+)?> HiddenResult<$type, As> for &&&Probe<$type, As> {}
+    )*};
 }
-hiding!(Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>, Vec<Result<T, E>>, VecDeque<Result<T, E>>, Page<Result<T, E>>, Option<Vec<Result<T, E>>>, Option<Box<Result<T, E>>>);
-
-impl<K, T, E, As> HiddenResult<BTreeMap<K, Result<T, E>>>
-    for &&&Probe<BTreeMap<K, Result<T, E>>, As>
-{
-}
-impl<K, T, E, S, As> HiddenResult<HashMap<K, Result<T, E>, S>>
-    for &&&Probe<HashMap<K, Result<T, E>, S>, As>
-{
+hiding! {
+    Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>,
+    Vec<Result<T, E>>, VecDeque<Result<T, E>>, Page<Result<T, E>>,
+    Option<Vec<Result<T, E>>>, Option<Box<Result<T, E>>>,
+    BTreeMap<K, Result<T, E>>: K, HashMap<K, Result<T, E>, S>: K S,
 }
 
 /// A type that has a form of its own when it is returned as `As`.
-pub trait Direct<As> {
-    fn output(self) -> Output;
+pub trait Direct<As: Returns> {
+    fn output(self) -> As::Output;
 }
 
 macro_rules! direct {
     ($([$($generics:tt)*] $type:ty as $role:ty: $convert:expr;)*) => {$(
         impl<$($generics)*> Direct<$role> for $type {
-            fn output(self) -> Output {
-                let convert: fn(Self) -> Output = $convert;
+            fn output(self) -> <$role as Returns>::Output {
+                let convert: fn(Self) -> _ = $convert;
                 convert(self)
             }
         }
@@ -217,22 +176,22 @@ macro_rules! direct {
 }
 
 direct! {
-    [As] String as As: Output::Text;
-    [As] &str as As: |text| Output::Text(text.to_owned());
-    [As] Cow<'_, str> as As: |text| Output::Text(text.into_owned());
+    [As: Returns] String as As: As::text;
+    [As: Returns] &str as As: |text| As::text(text.to_owned());
+    [As: Returns] Cow<'_, str> as As: |text| As::text(text.into_owned());
     // An empty result would look like a failure to some hosts, and says nothing to a model.
-    [] () as AsTool: |()| Output::Text("Done.".into());
-    [] Content as AsTool: |block| Output::Content(vec![block]);
-    [] Vec<Content> as AsTool: Output::Content;
-    [] Message as AsPrompt: |message| Output::Messages(vec![message]);
-    [] Vec<Message> as AsPrompt: Output::Messages;
-    [] Vec<u8> as AsResource: Output::Bytes;
-    [] &[u8] as AsResource: |bytes| Output::Bytes(bytes.to_vec());
+    [] () as Tool: |()| ToolOutput::Text("Done.".into());
+    [] Content as Tool: |block| ToolOutput::Content(vec![block]);
+    [] Vec<Content> as Tool: ToolOutput::Content;
+    [] Message as Prompt: |message| vec![message];
+    [] Vec<Message> as Prompt: |messages| messages;
+    [] Vec<u8> as Resource: ResourceOutput::bytes;
+    [] &[u8] as Resource: |bytes| ResourceOutput::bytes(bytes.to_vec());
 }
 
-pub trait DirectValue<T: Direct<As>, As> {
-    fn send(&self, value: T) -> Output {
-        value.output()
+pub trait DirectValue<T: Direct<As>, As: Returns> {
+    fn send(&self, value: T) -> Result<As::Output, Failure> {
+        Ok(value.output())
     }
 
     fn schema(&self) -> Option<Value> {
@@ -240,7 +199,7 @@ pub trait DirectValue<T: Direct<As>, As> {
     }
 }
 
-impl<T: Direct<As>, As> DirectValue<T, As> for &&Probe<T, As> {}
+impl<T: Direct<As>, As: Returns> DirectValue<T, As> for &&Probe<T, As> {}
 
 pub trait DescribedValue<T: JsonSchema> {
     fn schema(&self) -> Option<Value> {
@@ -248,7 +207,7 @@ pub trait DescribedValue<T: JsonSchema> {
     }
 }
 
-impl<T: JsonSchema> DescribedValue<T> for &Probe<T, AsTool> {}
+impl<T: JsonSchema> DescribedValue<T> for &Probe<T, Tool> {}
 
 pub trait DescribedMoment<T: SentLike> {
     fn schema(&self) -> Option<Value> {
@@ -256,10 +215,10 @@ pub trait DescribedMoment<T: SentLike> {
     }
 }
 
-impl<T: SentLike> DescribedMoment<T> for &&&Probe<T, AsTool> {}
+impl<T: SentLike> DescribedMoment<T> for &&&Probe<T, Tool> {}
 
-pub trait JsonValue<T, As> {
-    fn send(&self, value: T) -> Output
+pub trait JsonValue<T, As: Returns> {
+    fn send(&self, value: T) -> Result<As::Output, Failure>
     where
         T: Sendable<As>,
     {
@@ -271,28 +230,28 @@ pub trait JsonValue<T, As> {
     }
 }
 
-impl<T, As> JsonValue<T, As> for Probe<T, As> {}
+impl<T, As: Returns> JsonValue<T, As> for Probe<T, As> {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent",
     note = "a tool returns text, `Content` or a type that derives `serde::Serialize`",
     note = "a resource returns text, bytes or such a type; a prompt, text or `Message`s; a summary, text"
 )]
-pub trait Sendable<As> {
-    fn output(self) -> Output;
+pub trait Sendable<As: Returns> {
+    fn output(self) -> Result<As::Output, Failure>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize> Sendable<AsTool> for T {
-    fn output(self) -> Output {
-        Output::json(self)
+impl<T: Serialize> Sendable<Tool> for T {
+    fn output(self) -> Result<ToolOutput, Failure> {
+        compact_json(self).map(ToolOutput::Json)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize> Sendable<AsResource> for T {
-    fn output(self) -> Output {
-        Output::json(self)
+impl<T: Serialize> Sendable<Resource> for T {
+    fn output(self) -> Result<ResourceOutput, Failure> {
+        compact_json(self).map(ResourceOutput::json)
     }
 }
 

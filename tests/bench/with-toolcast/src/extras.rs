@@ -76,12 +76,12 @@ pub async fn run(mode: &str) -> Result<(), BoxError> {
         }
         "many" => {
             let copy = |n| {
-                &*Box::leak(Box::new(Definition(toolcast::__private::Spec {
-                    name: format!("copy_{n}").leak(),
-                    ..t01::TOOL.0
-                })))
+                let mut copy = t01::TOOL.clone();
+                copy.spec.name = format!("copy_{n}").into();
+                copy
             };
-            serve(builder().tools((0..450).map(copy).collect())).await
+            let copies: Vec<Definition> = (0..450).map(copy).collect();
+            serve(builder().tools(copies.iter().collect())).await
         }
         "features" => {
             let builder = builder()

@@ -6,9 +6,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::describe;
 use super::keys::{Keys, with_members};
+use super::null::Null;
 use super::supplied::Schema;
-use super::{Field, Holds, Kind, Null, Presence, Shape, defaults, describe};
+use super::tree::{Field, Holds, Kind, Presence, Shape};
 use crate::json::Json;
 
 pub(crate) struct Input {
@@ -62,7 +64,6 @@ impl Input {
         schema: &'static str,
         given: &[(String, Value)],
     ) -> Result<Self, String> {
-        defaults::check(declared)?;
         let mut input = Self { declared, schema: schema.into(), mixed: None };
         let parameters = input.parameters();
         let is_argument = |field: &&Field| !matches!(field.shape.kind, Kind::Context);
@@ -82,9 +83,8 @@ impl Input {
                         if field.shape.null.clears() { field.shape.null } else { Null::Kept };
                     mixed.add_supplied(field, Schema::given(schema)?, null)?;
                 }
-                (None, Kind::Bridged(derive)) => {
-                    let (schema, null) = derive()?;
-                    mixed.add_supplied(field, schema, null)?;
+                (None, Kind::Bridged(bridge)) => {
+                    mixed.add_supplied(field, Schema::derived(bridge)?, (bridge.null)())?;
                 }
                 (None, _) => mixed.add_declared(field),
             }

@@ -6,7 +6,7 @@ use super::{Argument, Input, Mixed};
 use crate::json::{self, Json};
 use crate::shape::schema::schema_string;
 use crate::shape::supplied::{self, Definitions};
-use crate::shape::{Field, Kind, Presence};
+use crate::shape::tree::{Field, Kind, Presence};
 
 impl Input {
     /// The schema. With `aliases`, it also lists the names that are accepted and never published.

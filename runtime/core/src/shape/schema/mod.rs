@@ -2,12 +2,12 @@
 
 mod recursion;
 
-use self::recursion::{Def, MAX_DEFS};
+use super::bounds::{Length, Number};
 use super::describe::{self, describe, has_limits};
 use super::keys::Keys;
 use super::mistake::Mistake;
 use super::text::Writer;
-use super::{Field, Kind, Length, Literal, Number, Presence, Select, Shape, Variant};
+use super::tree::{Field, Kind, Literal, Named, Presence, Select, Shape, Variant};
 
 /// The keywords for a value of any type. Hosts mishandle `true` and `{}`.
 const ANY: &str =
@@ -199,7 +199,8 @@ impl Renderer<'_> {
             remaining = others;
         }
         self.out.put("}");
-        let (mut any_required, mut remaining) = (false, fields);
+        let mut any_required = false;
+        let mut remaining = fields;
         while let [field, others @ ..] = remaining {
             if let Presence::Required = field.presence {
                 self.out.put(if any_required { ",\"" } else { r#","required":[""# });
@@ -225,7 +226,8 @@ impl Renderer<'_> {
         self.out.put(r#""anyOf":["#);
         while let [variant, others @ ..] = variants {
             if let Some(shared) = shared {
-                let (mut keys, outer) = (*shared, self.scope);
+                let mut keys = *shared;
+                let outer = self.scope;
                 keys.choose(variant);
                 self.enter(variant.shape);
                 self.out.put("{");
@@ -312,4 +314,14 @@ impl Renderer<'_> {
             self.out.put(",");
         }
     }
+}
+
+const MAX_DEFS: usize = 32;
+
+/// An entry of `$defs`: a type that something inside it links back to.
+#[derive(Clone, Copy)]
+struct Def {
+    named: &'static Named,
+    /// The entry that encloses this one. A link means the nearest enclosing type of its name.
+    outer: Option<usize>,
 }

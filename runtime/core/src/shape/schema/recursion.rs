@@ -1,20 +1,10 @@
 //! Recursive types. Each is written out where it is used, and once more under `$defs` for the
 //! links inside it, so a host that drops `$ref` still sees the first level.
 
-use super::Renderer;
+use super::{Def, MAX_DEFS, Renderer};
 use crate::shape::mistake::Mistake;
 use crate::shape::text::same;
-use crate::shape::{Holds, Kind, Named, Shape};
-
-pub(super) const MAX_DEFS: usize = 32;
-
-/// An entry of `$defs`: a type that something inside it links back to.
-#[derive(Clone, Copy)]
-pub(super) struct Def {
-    named: &'static Named,
-    /// The entry that encloses this one. A link means the nearest enclosing type of its name.
-    outer: Option<usize>,
-}
+use crate::shape::tree::{Holds, Kind, Named, Shape};
 
 impl Renderer<'_> {
     /// Brings into scope this type, and those flattened into it, where links need them.

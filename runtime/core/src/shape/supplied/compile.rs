@@ -12,7 +12,8 @@ use super::constants::merge_constants;
 use super::number::{Limit, Number};
 use super::rule::{Condition, Id, Origin, Property, Rule, Schema, Types, Union, Values};
 use crate::json::Tape;
-use crate::shape::{Length, Null};
+use crate::shape::bounds::Length;
+use crate::shape::null::Null;
 
 type Compiled<T = ()> = Result<T, String>;
 

@@ -7,30 +7,32 @@ use serde_json::Value;
 
 use super::compile::compile;
 use super::normalise::check_defaults;
-use super::probe::{self, Step};
 use super::rule::{Id, Origin, Schema, Types};
-use crate::shape::{Kind, Null, Shape};
+use crate::shape::null::Null;
+use crate::shape::probe::{self, Step};
+use crate::shape::tree::{Bridge, Kind, Shape};
 
 pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>() -> Shape {
-    Shape::of(Kind::Bridged(|| of::<T>()))
-}
-
-/// The schema, and what null means as the whole value.
-fn of<T: JsonSchema + DeserializeOwned>() -> Result<(Schema, Null), String> {
-    let generate = || {
+    let schema = || {
         let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
         generator.into_root_schema_for::<T>().to_value()
     };
-    Ok((read(generate(), &generate(), probe::null_at::<T>)?, probe::null_of::<T>()))
+    Shape::of(Kind::Bridged(Bridge {
+        schema,
+        null: probe::null_of::<T>,
+        null_at: probe::null_at::<T>,
+    }))
 }
 
-// Not generic, so that it is compiled once.
-fn read(mut schema: Value, again: &Value, null_at: fn(&[Step]) -> Null) -> Result<Schema, String> {
-    drop_changing_defaults(&mut schema, again);
-    let mut schema = compile(&schema, Origin::Schemars)?;
-    check_defaults(&mut schema)?;
-    find_nulls(&mut schema, Schema::ROOT, &mut Vec::new(), &mut Vec::new(), null_at);
-    Ok(schema)
+impl Schema {
+    pub(crate) fn derived(bridge: Bridge) -> Result<Self, String> {
+        let mut schema = (bridge.schema)();
+        drop_changing_defaults(&mut schema, &(bridge.schema)());
+        let mut schema = compile(&schema, Origin::Schemars)?;
+        check_defaults(&mut schema)?;
+        find_nulls(&mut schema, Self::ROOT, &mut Vec::new(), &mut Vec::new(), bridge.null_at);
+        Ok(schema)
+    }
 }
 
 /// A default such as a new id or the time is made afresh for each call, so it is not published.

@@ -11,7 +11,6 @@ mod derived;
 mod judge;
 mod normalise;
 mod number;
-mod probe;
 mod publish;
 mod rule;
 mod wording;
@@ -19,11 +18,13 @@ mod wording;
 pub(crate) use self::constants::merge_constants;
 pub(crate) use self::derived::bridged;
 pub(super) use self::normalise::validate;
-pub(super) use self::publish::{Definitions, publish, publish_as_arguments};
+pub(super) use self::publish::arguments::publish_as_arguments;
+pub(super) use self::publish::{Definitions, publish};
 pub(crate) use self::rule::Schema;
 
-use self::normalise::check_defaults;
 use serde_json::Value;
+
+use self::normalise::check_defaults;
 
 impl Schema {
     /// A schema that an author gave, or why it cannot be enforced.

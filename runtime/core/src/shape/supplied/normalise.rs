@@ -7,9 +7,12 @@ use super::judge::{Judge, Misfit, Verdict, closest, tagged};
 use super::number::{Limit, Number};
 use super::rule::{Id, Origin, Rule, Schema, Types, Union};
 use crate::json::{self, Json, Node, Tape};
-use crate::shape::fault::{Faults, Path, REPEATED_KEY, Step, unknown_key};
+use crate::shape::bounds::{MAX_QUOTED_DEPTH, SAFE_INTEGER};
+use crate::shape::fault::{
+    ADVICE_FOR_SERDE, Faults, Path, REPEATED_KEY, Step, broken_default, unknown_key,
+};
 use crate::shape::meter::Meter;
-use crate::shape::{MAX_QUOTED_DEPTH, Null, SAFE_INTEGER, defaults};
+use crate::shape::null::Null;
 
 /// Adds the value's faults, and writes exactly one value to `out`.
 pub(in crate::shape) fn validate<'a>(
@@ -65,7 +68,7 @@ pub(super) fn check_defaults(schema: &mut Schema) -> Result<(), String> {
         // schemars shows a default as it is serialized, which may be in another form.
         let is_comparable = schema.types(id).overlaps(Types::of(default.root()));
         if schema.origin == Origin::Schemars && is_comparable {
-            return Err(defaults::broken(&key, defaults::ADVICE_FOR_SERDE));
+            return Err(broken_default(&key, ADVICE_FOR_SERDE));
         }
         schema.rules[id].default = None;
     }

@@ -8,7 +8,8 @@ use toolcast_formats::{Format, Pattern};
 
 use super::number::{Limit, Number};
 use crate::json::{Json, Node, Tape};
-use crate::shape::{Length, Null};
+use crate::shape::bounds::Length;
+use crate::shape::null::Null;
 
 pub(super) type Id = usize;
 

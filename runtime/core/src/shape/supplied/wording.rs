@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::number::Limit;
 use super::rule::{Id, Rule, Schema, Types};
 use crate::json::Json;
-use crate::shape::Length;
+use crate::shape::bounds::Length;
 use crate::shape::describe::size;
 use crate::shape::fault::{Wanted, phrase, unexpected};
 

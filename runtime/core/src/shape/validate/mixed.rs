@@ -4,8 +4,9 @@ use super::{Validator, refusal};
 use crate::json::{Json, Node, Tape};
 use crate::shape::fault::Path;
 use crate::shape::input::{Flattened, Input, Mixed};
+use crate::shape::keys::with_part;
 use crate::shape::supplied::{self, Schema};
-use crate::shape::{Field, Shape};
+use crate::shape::tree::{Field, Kind, Shape};
 
 impl<'a> Validator<'a, '_> {
     /// The declared keys, and after them those of each flattened supplied schema.
@@ -63,11 +64,10 @@ impl<'a> Validator<'a, '_> {
 
 /// What the checks of a flattened parameter, and of those flattened into it, say of its part.
 fn refusal_within(shape: &Shape, part: Json<'_>, secret: bool) -> Option<String> {
-    let fields =
-        if let crate::shape::Kind::Object { fields, .. } = shape.kind { fields } else { &[] };
+    let fields = if let Kind::Object { fields, .. } = shape.kind { fields } else { &[] };
     let within = fields.iter().filter(|field| field.flatten).find_map(|field| {
         let check = |inner: Json<'_>| refusal_within(&field.shape, inner, secret);
-        crate::shape::keys::with_part(shape, &field.shape, part, check)
+        with_part(shape, &field.shape, part, check)
     });
     within.or_else(|| refusal(shape, part, secret))
 }

@@ -8,11 +8,13 @@ mod union;
 
 use std::collections::HashMap;
 
+use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text};
 use super::check::Refusal;
 use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
 use super::input::Input;
 use super::meter::{self, Budget, Excess, Meter};
-use super::{Kind, Length, MAX_QUOTED_DEPTH, Null, Shape, Text, Variant};
+use super::null::Null;
+use super::tree::{Kind, Select, Shape, Variant};
 use crate::json::{self, Json, Node, Tape};
 
 #[derive(Clone, Copy, Default)]
@@ -142,7 +144,8 @@ impl<'a, 'o> Validator<'a, 'o> {
                 Node::Null
             });
         }
-        let (start, faults_before) = (self.out.0.len(), self.faults.count);
+        let start = self.out.0.len();
+        let faults_before = self.faults.count;
         let mut inside = *at;
         inside.secret |= shape.secret;
         let fits = scalar.map(|node| self.out.push(node)).is_some()
@@ -178,7 +181,7 @@ impl<'a, 'o> Validator<'a, 'o> {
             (Kind::Union { select, variants }, _) => {
                 // Which variant was meant is unclear, so any part might be the secret one.
                 let mut at = *at;
-                at.secret |= matches!(select, super::Select::First) && shape.may_hold_secret();
+                at.secret |= matches!(select, Select::First) && shape.may_hold_secret();
                 return self.union(*select, variants, json, &at);
             }
             (Kind::Supplied(index), _) => {
@@ -218,7 +221,8 @@ impl<'a, 'o> Validator<'a, 'o> {
         at: &Path<'_>,
         faults_before: usize,
     ) {
-        let (start, mut len) = (self.out.open(), 0);
+        let start = self.out.open();
+        let mut len = 0;
         if json.size() > 1 {
             self.meter.weigh(json.len().max(meter::LEAST_ITEMS) * item.size);
         }
@@ -228,8 +232,9 @@ impl<'a, 'o> Validator<'a, 'o> {
         }
         let mut seen = (unique && self.meter.excess().is_none()).then(HashMap::new);
         for (index, value) in json.items().enumerate() {
-            let (at, item_start, before_item) =
-                (at.to(Step::Index(index)), self.out.0.len(), self.faults.count);
+            let at = at.to(Step::Index(index));
+            let item_start = self.out.0.len();
+            let before_item = self.faults.count;
             self.value(item, value, &at);
             len += 1;
             if let Some(seen) = &mut seen
@@ -254,7 +259,9 @@ impl<'a, 'o> Validator<'a, 'o> {
         at: &Path<'_>,
         faults_before: usize,
     ) {
-        let (start, mut len, mut parts) = (self.out.open(), 0, json.items());
+        let start = self.out.open();
+        let mut len = 0;
+        let mut parts = json.items();
         let mut at = *at;
         at.secret |= key.secret;
         self.weigh_members(json, key.size + value.size);
@@ -404,7 +411,7 @@ fn quotes(message: &str, value: Json<'_>) -> bool {
     }
 }
 
-impl super::Pattern {
+impl Pattern {
     fn is_match(self, text: &str) -> bool {
         let compile =
             || toolcast_formats::Pattern::new(self.source).expect("checked when declared");

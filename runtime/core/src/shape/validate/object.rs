@@ -1,11 +1,12 @@
 //! Objects with declared keys.
 
-use super::union::has_type;
+use super::overlap::has_type;
 use super::{Trial, Validator, refusal};
 use crate::json::{Extent, Json, Node};
+use crate::shape::bounds::{Number, Text};
 use crate::shape::fault::{Path, REPEATED_KEY, Step, expectation, unknown_key};
 use crate::shape::keys::{Keys, with_part};
-use crate::shape::{Field, Kind, Literal, Number, Presence, Shape};
+use crate::shape::tree::{Field, Kind, Literal, Presence, Shape};
 
 impl<'a> Validator<'a, '_> {
     pub(super) fn object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
@@ -24,7 +25,8 @@ impl<'a> Validator<'a, '_> {
     // Kept out of line, so that the room for its keys is not part of every level's stack frame.
     #[inline(never)]
     fn flattened_object(&mut self, shape: &Shape, json: Json<'a>, at: &Path<'_>) {
-        let (start, faults_before) = (self.out.0.len(), self.faults.count);
+        let start = self.out.0.len();
+        let faults_before = self.faults.count;
         let mut keys = Keys::of(shape);
         // A function's own parameters are each read from their part, without a copy.
         if !at.is_root() {
@@ -87,8 +89,11 @@ impl<'a> Validator<'a, '_> {
         members: impl Iterator<Item = (&'a str, Json<'a>)>,
         at: &Path<'_>,
     ) {
-        let (start, mut len) = (self.out.open(), 0);
-        let (mut seen, mut given, mut next) = (0_u128, 0_u128, 0);
+        let start = self.out.open();
+        let mut len = 0;
+        let mut seen = 0_u128;
+        let mut given = 0_u128;
+        let mut next = 0;
         for (key, value) in members {
             // Keys mostly come in the order of the schema.
             let found = match fields.get(next) {
@@ -99,7 +104,8 @@ impl<'a> Validator<'a, '_> {
                 len += usize::from(self.other_member(fields, rest, (key, value), at));
                 continue;
             };
-            let (field, bit) = (fields[index], 1 << index);
+            let field = fields[index];
+            let bit = 1 << index;
             let at = at.to(Step::Field(field.key));
             if seen & bit != 0 {
                 self.fault(&at, || REPEATED_KEY.into());
@@ -200,7 +206,7 @@ impl Literal {
                 Node::integer(whole).unwrap_or(Node::Null)
             }
             (Self::Number(number), _) => Node::Float(number.value()),
-            (Self::Text(text), Kind::Text(crate::shape::Text { respell: Some(respell), .. })) => {
+            (Self::Text(text), Kind::Text(Text { respell: Some(respell), .. })) => {
                 Node::Text(respell(text).into())
             }
             (Self::Text(text), _) => Node::Text(text.into()),

@@ -1,9 +1,8 @@
 //! Whether serde could build an untagged variant from a value that was meant for a later one.
 
-use super::union::has_type;
 use crate::json::{Json, Node};
 use crate::shape::keys::Keys;
-use crate::shape::{Field, Kind, Presence, Select, Shape, Variant};
+use crate::shape::tree::{Field, Kind, Presence, Select, Shape, Variant};
 
 /// Whether serde is sure to refuse the value as this shape's type. It looks only at the value and
 /// its own members, so that asking at each level of a nested value stays linear.
@@ -64,4 +63,17 @@ fn is_another_value(shape: &Shape, json: Json<'_>) -> bool {
 /// A custom deserializer, which always brings a check, may take more than its shape says.
 fn has_own_code(shape: &Shape) -> bool {
     shape.checks[0].is_some()
+}
+
+/// Whether the value has the JSON type of the shape, whatever else is wrong with it.
+pub(super) fn has_type(shape: &Shape, json: Json<'_>) -> bool {
+    match (shape.resolved().kind, json.node()) {
+        (Kind::Union { variants, .. }, _) => variants.iter().any(|v| has_type(v.shape, json)),
+        (Kind::Integer(_) | Kind::Float(_), _) => json.as_float().is_some(),
+        (Kind::Text(_) | Kind::Choice(_), Node::Text(_))
+        | (Kind::List { .. }, Node::Array(_))
+        | (Kind::Object { .. } | Kind::Map { .. }, Node::Object(_))
+        | (Kind::Any, _) => true,
+        _ => false,
+    }
 }

@@ -1,12 +1,12 @@
 //! Enums that carry data.
 
-use super::overlap::surely_unreadable;
+use super::overlap::{has_type, surely_unreadable};
 use super::{Trial, Validator, refusal};
 use crate::json::{Json, Node};
 use crate::shape::describe::names;
 use crate::shape::fault::{Path, Step, did_you_mean, mismatch, phrase};
 use crate::shape::meter::Meter;
-use crate::shape::{Kind, Select, Shape, Variant};
+use crate::shape::tree::{Kind, Select, Shape, Variant};
 
 /// serde copies this many nodes in the time that a trial takes for one.
 const NODES_COPIED_PER_STEP: usize = 2;
@@ -146,18 +146,5 @@ impl<'a> Validator<'a, '_> {
         {
             self.trial = Trial::StoppedAt(reached);
         }
-    }
-}
-
-/// Whether the value has the JSON type of the shape, whatever else is wrong with it.
-pub(super) fn has_type(shape: &Shape, json: Json<'_>) -> bool {
-    match (shape.resolved().kind, json.node()) {
-        (Kind::Union { variants, .. }, _) => variants.iter().any(|v| has_type(v.shape, json)),
-        (Kind::Integer(_) | Kind::Float(_), _) => json.as_float().is_some(),
-        (Kind::Text(_) | Kind::Choice(_), Node::Text(_))
-        | (Kind::List { .. }, Node::Array(_))
-        | (Kind::Object { .. } | Kind::Map { .. }, Node::Object(_))
-        | (Kind::Any, _) => true,
-        _ => false,
     }
 }

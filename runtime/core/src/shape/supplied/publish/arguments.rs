@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Definitions, Keywords, Publisher, anything, describe};
+use super::closing::{Keywords, anything};
+use super::{Definitions, Publisher, describe};
+use crate::shape::supplied::constants::merge_constants;
 use crate::shape::supplied::rule::Schema;
 
 const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
@@ -52,7 +54,7 @@ fn property(schema: &Value, key: &str) -> Option<Value> {
                     forms.push(form);
                 }
             }
-            match crate::shape::supplied::merge_constants(&forms) {
+            match merge_constants(&forms) {
                 _ if forms.len() < 2 => forms.pop(),
                 Some((names, _)) => Some(json!({ "type": "string", "enum": names })),
                 None => Some(json!({ "anyOf": forms })),

@@ -1,9 +1,10 @@
 //! The last steps, on a published schema as JSON.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Keywords, anything};
 use crate::shape::schema::any_value;
+
+pub(super) type Keywords = Map<String, Value>;
 
 /// The keywords whose subschemas apply to the same value, and to the values inside it.
 const IN_PLACE: [&str; 8] =
@@ -133,4 +134,9 @@ pub(super) fn spell_out(keywords: &mut Keywords, stands_alone: bool) {
     if types.contains("array") {
         keywords.entry("items").or_insert_with(anything);
     }
+}
+
+/// The schema that takes any value.
+pub(super) fn anything() -> Value {
+    any_value().into()
 }

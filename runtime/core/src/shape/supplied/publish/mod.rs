@@ -3,17 +3,15 @@
 
 use serde_json::{Map, Value, json};
 
+use self::closing::Keywords;
 use super::rule::{Id, Origin, Rule, Schema, Types, Union};
 use super::wording::{expectation, has_limits, own_expectation};
-use crate::shape::schema::{NULL_CLEARS, any_value};
-use crate::shape::{Null, SAFE_INTEGER};
+use crate::shape::bounds::SAFE_INTEGER;
+use crate::shape::null::Null;
+use crate::shape::schema::NULL_CLEARS;
 
-mod arguments;
+pub(super) mod arguments;
 mod closing;
-
-pub(in crate::shape) use self::arguments::publish_as_arguments;
-
-type Keywords = Map<String, Value>;
 
 /// The `$defs` of one tool's schema.
 pub(in crate::shape) type Definitions = Map<String, Value>;
@@ -392,9 +390,4 @@ fn describe(keywords: &mut Keywords, sentences: impl IntoIterator<Item = String>
         format!("{before}{stop} {sentence}")
     });
     keywords.extend(description.map(|text| ("description".into(), text.into())));
-}
-
-/// The schema that takes any value.
-fn anything() -> Value {
-    any_value().into()
 }

@@ -1,0 +1,68 @@
+//! What all calls of a server share.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+
+use super::hooks::Hooks;
+use super::memory::Memory;
+use super::rate::Limits;
+use super::slots::Slots;
+use super::store::Confirmations;
+use crate::catalog::Catalog;
+use crate::host;
+use crate::tool::Provided;
+
+/// How long a reply is given to go out once its write has ended.
+const TO_ANSWER: Duration = Duration::from_secs(1);
+
+pub(crate) struct Engine {
+    /// A request loads it once, and keeps what it found whatever is stored after that.
+    pub catalog: ArcSwap<Catalog>,
+    pub provided: Arc<Provided>,
+    pub policy: Policy,
+    pub limits: Limits,
+    pub confirmations: Confirmations,
+    pub slots: Arc<Slots>,
+    pub memory: Memory,
+    pub hooks: Option<Arc<Hooks>>,
+}
+
+pub(crate) struct Policy {
+    pub lenient: bool,
+    pub ignored_keys: Vec<String>,
+    pub list_protected: bool,
+    pub deadline: Duration,
+}
+
+impl Engine {
+    /// Waits until no function is running, and the hooks have had every record.
+    pub async fn drain(&self) {
+        host::until(|| self.slots.is_idle()).await;
+        if let Some(hooks) = &self.hooks {
+            hooks.flush().await;
+        }
+    }
+
+    /// Waits until `all_answered`, or else for the `grace` and then for each write to be answered.
+    pub async fn wind_down(&self, grace: Duration, all_answered: impl Future<Output = ()>) {
+        if let Some(writes) = self.slots.running_writes() {
+            tracing::warn!(
+                "shutting down once these writes have ended, or at a second signal: {writes}"
+            );
+        }
+        let patience = async {
+            host::sleep(grace.saturating_sub(TO_ANSWER)).await;
+            loop {
+                host::until(|| self.slots.running_writes().is_none()).await;
+                host::sleep(TO_ANSWER).await;
+                if self.slots.running_writes().is_none() {
+                    break;
+                }
+            }
+        };
+        futures_util::future::select(pin!(all_answered), pin!(patience)).await;
+    }
+}

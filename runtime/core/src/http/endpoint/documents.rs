@@ -1,0 +1,110 @@
+//! The documents that anybody may read: the server card, the catalogue that points at it, and the
+//! page script.
+
+use std::sync::{Arc, LazyLock};
+
+use http::request::Parts;
+use http::{Method, header};
+use serde_json::{Value, json};
+
+use super::Endpoint;
+use crate::catalog::{Cache, Catalog};
+use crate::http::origin;
+use crate::http::page::script;
+use crate::http::respond::{self, JSON, Response, Tagged};
+use crate::http::route::{Document, Route};
+use crate::json::present;
+use crate::protocol::Version;
+use crate::tool::Surface;
+
+const CARD_TYPE: &str = "application/mcp-server-card+json";
+
+const CACHE: Cache = Cache { seconds: 3600, public: true };
+static SCRIPT: LazyLock<Tagged> = LazyLock::new(|| Tagged::new(script::source()));
+
+impl Endpoint {
+    pub(super) fn document(&self, document: Document, parts: &Parts) -> Response {
+        let response = match (self.render(document, parts), &parts.method) {
+            // Clients probe for it, and would take a catch-all page for a broken sign-in.
+            (None, _) => respond::error(respond::not_found()),
+            (Some((content_type, body)), &Method::GET | &Method::HEAD) => {
+                let headers = [
+                    (header::VARY, "Accept"),
+                    (header::ACCESS_CONTROL_ALLOW_METHODS, "GET"),
+                    (header::ACCESS_CONTROL_ALLOW_HEADERS, "Content-Type, If-None-Match"),
+                    (header::ACCESS_CONTROL_EXPOSE_HEADERS, "ETag"),
+                ];
+                respond::with(
+                    respond::cached(body.respond(&parts.headers, content_type), Some(CACHE)),
+                    headers,
+                )
+            }
+            (_, &Method::OPTIONS) => origin::preflight(&parts.headers, Route::Document(document)),
+            _ => respond::method_not_allowed("GET, HEAD, OPTIONS"),
+        };
+        respond::with(response, [(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")])
+    }
+
+    /// The document with its content type, if this server has it.
+    fn render(&self, document: Document, parts: &Parts) -> Option<(&'static str, Tagged)> {
+        let accept = parts.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+        let catalog = self.protocol.engine.catalog.load_full();
+        let base = self.origins.url(parts);
+        Some(match document {
+            Document::Card if accept.is_some_and(|accept| accept.contains(CARD_TYPE)) => {
+                (CARD_TYPE, self.current_card(&catalog, &base))
+            }
+            Document::Card => (JSON, self.current_card(&catalog, &base)),
+            Document::Catalog => {
+                ("application/ai-catalog+json", Tagged::new(self.ai_catalog(&base)))
+            }
+            Document::Script => ("text/javascript; charset=utf-8", SCRIPT.clone()),
+            Document::ProtectedResource => {
+                (JSON, Tagged::new(self.authority.as_ref()?.metadata(&catalog).to_string()))
+            }
+        })
+    }
+
+    fn current_card(&self, catalog: &Arc<Catalog>, base: &str) -> Tagged {
+        let mut kept = self.card.lock();
+        // A local server's URL depends on which loopback address it was reached at.
+        kept.take_if(|(of, _)| self.origins.base.is_none() || of.as_ptr() != Arc::as_ptr(catalog));
+        let render = || (Arc::downgrade(catalog), Tagged::new(self.card(catalog, base)));
+        kept.get_or_insert_with(render).1.clone()
+    }
+
+    fn card(&self, catalog: &Catalog, base: &str) -> String {
+        let info = &self.protocol.greeting.info;
+        let tools = catalog.tools.descriptors().map(|tool| &tool.spec);
+        let public = tools.filter(|tool| tool.access.is_open_on(Surface::Remote));
+        let summary = public.map(|tool| {
+            json!({ "name": tool.name, "description": tool.description, "readOnly": tool.hints.read_only })
+        });
+        let card = present(json!({
+            "$schema": "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
+            "name": info.name,
+            "version": info.version,
+            "description": info.description,
+            "title": info.title,
+            "websiteUrl": info.website_url,
+            "remotes": [{
+                "type": "streamable-http",
+                "url": format!("{base}{}", self.routes.path()),
+                "supportedProtocolVersions": Version::SUPPORTED,
+            }],
+            "_meta": { "dev.toolcast/tools": summary.collect::<Value>() },
+        }));
+        Value::from(card).to_string()
+    }
+
+    fn ai_catalog(&self, base: &str) -> String {
+        let (reversed, name) = self.protocol.greeting.info.name.split_once('/').unwrap_or_default();
+        let publisher = reversed.rsplit('.').collect::<Vec<_>>().join(".");
+        let entry = json!({
+            "identifier": format!("urn:air:{publisher}:mcp:{name}"),
+            "type": CARD_TYPE,
+            "url": format!("{base}{}/server-card", self.routes.endpoint),
+        });
+        json!({ "specVersion": "1.0", "entries": [entry] }).to_string()
+    }
+}

@@ -1,0 +1,108 @@
+//! Makes the checks that need all of the settings, and puts the layers together.
+
+use std::env::{self, VarError};
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+
+use super::Server;
+use super::builder::ServerBuilder;
+use super::error::BuildError;
+use crate::call::{Engine, Hooks, Limits, Memory, Slots};
+use crate::catalog::{Catalog, List};
+use crate::host::Mutex;
+use crate::http::origin::{Origins, is_loopback};
+use crate::http::{Endpoint, Proxies, Routes, Timeouts};
+use crate::protocol::{Greeting, Protocol};
+use crate::seal::Sealer;
+use crate::tool::{Need, Provided, Spec};
+
+/// Parsing, validating and deserializing all recurse, on a stack of 2 MiB.
+const DEEPEST: usize = 256;
+
+impl ServerBuilder {
+    /// Checks the settings and the registries, and renders what never changes.
+    pub fn build(self) -> Result<Server, BuildError> {
+        self.info.check().map_err(String::from)?;
+        if self.protocol.max_depth > DEEPEST {
+            return Err(format!("max_depth can be {DEEPEST} at most").into());
+        }
+        let catalog = Catalog::new(
+            List::new(self.tools, self.budget)?,
+            List::new(self.prompts, self.budget)?,
+            List::new(self.resources, self.budget)?,
+        );
+        let origins = Origins::new(self.base_url.as_deref(), &self.allowed_origins)?;
+        let base = origins.base.as_ref();
+        let provided = Provided {
+            state: self.state,
+            sealer: sealer(self.secret)?,
+            host: base.map_or("localhost", |site| &site.host).into(),
+            sign_in_url: self.sign_in_url.or(self.base_url),
+        };
+        catalog.descriptors().try_for_each(|entry| require_state(&entry.spec, &provided))?;
+        let routes = Routes {
+            endpoint: Routes::endpoint(&self.path)?,
+            well_known: self.well_known,
+            plain: self.plain_routes,
+            internal: self.gate.is_some(),
+        };
+        let is_public = base.is_some_and(|site| !is_loopback(&site.host));
+        let hooks = (!self.hooks.is_empty()).then(|| Hooks::start(self.hooks).map(Arc::new));
+        let engine = Engine {
+            catalog: ArcSwap::from_pointee(catalog),
+            provided: Arc::new(provided),
+            limits: Limits::new(self.rate_limit, self.rate_store, self.policy.deadline),
+            policy: self.policy,
+            confirmations: self.confirmations,
+            slots: Arc::new(Slots::new(self.max_calls_in_flight as usize)),
+            memory: Memory::new(self.protocol.max_message_bytes),
+            hooks: hooks
+                .transpose()
+                .map_err(|error| format!("no thread for on_tool_call: {error}"))?,
+        };
+        Ok(Server(Arc::new(Endpoint {
+            protocol: Arc::new(Protocol {
+                engine,
+                greeting: Greeting::new(self.info),
+                settings: self.protocol,
+            }),
+            proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header, is_public)?,
+            timeouts: Timeouts {
+                read: self.read_timeout,
+                idle: self.idle_timeout.unwrap_or(Timeouts::IDLE.max(self.read_timeout)),
+            },
+            authenticate: self.authenticate,
+            authority: self.authority.map(|make| make(base, &routes)).transpose()?,
+            gate: self.gate.transpose()?,
+            card: Mutex::default(),
+            routes,
+            origins,
+        })))
+    }
+}
+
+fn sealer(given: Option<String>) -> Result<Sealer, String> {
+    const VARIABLE: &str = "TOOLCAST_SECRET";
+    let (source, secrets) = match (given, env::var(VARIABLE)) {
+        (Some(secrets), _) => ("the secret", secrets),
+        (None, Ok(secrets)) => (VARIABLE, secrets),
+        (None, Err(VarError::NotPresent)) => return Ok(Sealer::ephemeral()),
+        (None, Err(VarError::NotUnicode(_))) => return Err(format!("{VARIABLE} is not text")),
+    };
+    Sealer::from_secrets(&secrets).map_err(|why| format!("{source} {why}"))
+}
+
+fn require_state(spec: &Spec, provided: &Provided) -> Result<(), String> {
+    for need in spec.needs {
+        let Need::State(wanted) = need else { continue };
+        let (id, name) = wanted();
+        if provided.state.iter().all(|(given, _)| *given != id) {
+            return Err(format!(
+                "`{}` takes `State<{name}>`, but no `{name}` was given to `.state(…)`",
+                spec.name
+            ));
+        }
+    }
+    Ok(())
+}

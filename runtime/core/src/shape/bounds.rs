@@ -1,0 +1,112 @@
+//! The limits that a number, a text or a collection can have.
+
+use std::sync::OnceLock;
+
+use toolcast_formats::Format;
+
+/// The largest integer that a JavaScript host passes on without rounding it.
+pub(super) const SAFE_INTEGER: i128 = (1 << 53) - 1;
+
+/// How deep JSON inside a string may be nested, in lenient mode.
+pub(super) const MAX_QUOTED_DEPTH: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Integer {
+    /// The limits that are enforced.
+    pub min: i128,
+    pub max: i128,
+    /// Which of them an author chose, and so are worth a model's attention.
+    pub stated: (bool, bool),
+    /// What the Rust type can hold.
+    pub capacity: (i128, i128),
+    pub nonzero: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Float {
+    pub min: Option<Number>,
+    pub max: Option<Number>,
+    /// The largest magnitude that the Rust type can hold.
+    pub capacity: f64,
+}
+
+/// A limit or default. A float brings its text, because const code cannot format one.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Whole(i128),
+    Float(f64, &'static str),
+}
+
+impl Number {
+    #[expect(clippy::cast_precision_loss, reason = "it is compared with floats")]
+    pub(crate) const fn value(self) -> f64 {
+        match self {
+            Self::Whole(whole) => whole as f64,
+            Self::Float(float, _) => float,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Text {
+    pub length: Length,
+    pub pattern: Option<Pattern>,
+    pub format: Option<Format>,
+    pub trim: bool,
+    /// Turns valid text into the spelling that the Rust type's `Deserialize` reads.
+    pub respell: Option<fn(&str) -> String>,
+}
+
+impl Text {
+    pub const ANY: Self =
+        Self { length: Length::ANY, pattern: None, format: None, trim: false, respell: None };
+
+    /// Whether every string is accepted.
+    pub(super) const fn is_free(&self) -> bool {
+        !self.length.is_limited() && self.pattern.is_none() && self.format.is_none()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub source: &'static str,
+    pub compiled: &'static Compiled,
+}
+
+/// Where a pattern is kept once it has been used.
+pub type Compiled = OnceLock<toolcast_formats::Pattern>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Length {
+    pub min: usize,
+    pub max: usize,
+}
+
+impl Length {
+    pub const ANY: Self = Self { min: 0, max: usize::MAX };
+
+    pub const fn exactly(len: usize) -> Self {
+        Self { min: len, max: len }
+    }
+
+    pub const fn is_limited(self) -> bool {
+        self.min > 0 || self.max < usize::MAX
+    }
+
+    pub const fn allows(self, len: usize) -> bool {
+        self.min <= len && len <= self.max
+    }
+
+    #[inline]
+    pub fn allows_text(self, text: &str) -> bool {
+        // A character takes one to four bytes, so the byte length usually settles it.
+        let surely_fits = text.len() <= self.max && text.len().div_ceil(4) >= self.min;
+        surely_fits || self.allows(text.chars().count())
+    }
+}
+
+impl Default for Length {
+    fn default() -> Self {
+        Self::ANY
+    }
+}

@@ -1,0 +1,29 @@
+//! The way from a running function to its client.
+
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+/// How many notices may wait for a client that reads slowly.
+const ROOM: usize = 64;
+
+/// Something that a client is told before its request is answered.
+#[derive(Debug)]
+pub(crate) enum Notice {
+    Progress { token: Value, done: f64, total: Option<f64>, message: Option<String> },
+}
+
+/// A bounded queue that never makes its sender wait.
+#[derive(Clone, Debug)]
+pub(crate) struct Outlet(mpsc::Sender<Notice>);
+
+impl Outlet {
+    pub fn open() -> (Self, mpsc::Receiver<Notice>) {
+        let (sender, receiver) = mpsc::channel(ROOM);
+        (Self(sender), receiver)
+    }
+
+    /// Queues a notice, and says whether there was room for it.
+    pub fn offer(&self, notice: impl FnOnce() -> Notice) -> bool {
+        self.0.try_reserve().map(|room| room.send(notice())).is_ok()
+    }
+}

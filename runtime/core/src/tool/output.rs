@@ -1,0 +1,77 @@
+//! What a function gives, in the form that its role allows.
+
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+
+use super::content::{Body, Content};
+use super::error::ToolError;
+use crate::host;
+
+/// A function that has its arguments and is ready to be polled.
+pub type Job<T> = BoxFuture<'static, Result<T, Failure>>;
+
+pub enum Failure {
+    Returned(ToolError),
+    /// The function succeeded, but its value failed to serialize.
+    Unsendable(serde_json::Error),
+}
+
+impl From<ToolError> for Failure {
+    fn from(error: ToolError) -> Self {
+        Self::Returned(error)
+    }
+}
+
+pub enum ToolOutput {
+    Text(String),
+    Content(Vec<Content>),
+    /// Compact JSON on one line.
+    Json(Vec<u8>),
+}
+
+pub struct ResourceOutput {
+    /// The MIME type, unless the resource states one.
+    pub(crate) usual_type: &'static str,
+    pub(crate) body: Body,
+}
+
+impl ResourceOutput {
+    pub(super) fn text(text: String) -> Self {
+        Self { usual_type: "text/plain", body: Body::Text(text) }
+    }
+
+    pub(super) fn bytes(bytes: Vec<u8>) -> Self {
+        Self { usual_type: "application/octet-stream", body: Body::Bytes(bytes) }
+    }
+
+    pub(super) fn json(json: Vec<u8>) -> Self {
+        Self {
+            usual_type: "application/json",
+            body: Body::Text(String::from_utf8_lossy(&json).into()),
+        }
+    }
+}
+
+pub(super) fn compact_json(value: impl Serialize) -> Result<Vec<u8>, Failure> {
+    let mut json = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut json, &value).map_err(Failure::Unsendable)?;
+    Ok(on_one_line(json))
+}
+
+/// A `RawValue` can bring line breaks, which would end a message on stdio or SSE.
+fn on_one_line(mut json: Vec<u8>) -> Vec<u8> {
+    if json.iter().copied().min() < Some(b' ') {
+        json.retain(|byte| *byte >= b' ');
+    }
+    json
+}
+
+/// Runs a function that is not async on a thread of its own.
+pub fn blocking<T: Send + 'static>(
+    function: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Job<T> {
+    Box::pin(async move {
+        let span = tracing::Span::current();
+        host::thread::run(move || span.in_scope(function)).await.map_err(ToolError::from)?
+    })
+}
