@@ -145,3 +145,37 @@ async fn a_supplied_default_that_breaks_its_rules_never_arrives() {
     assert_eq!(client.call("echo", json!({ "value": {} })).await.unwrap(), json!({ "good": [1] }));
     assert!(!client.list_tools().await[0].to_string().contains(r#""default":0"#));
 }
+
+#[test]
+fn the_default_of_a_custom_field_is_held_to_its_rules() {
+    #[derive(Deserialize, ToolInput)]
+    struct Batch {
+        #[serde(default, deserialize_with = "u32::deserialize")]
+        #[mcp(wire = u32, range(min = 1))]
+        size: u32,
+    }
+    /// Gives the size.
+    #[mcp_tool]
+    async fn batch(input: Batch) -> u32 {
+        input.size
+    }
+    let problem = builder(tools![batch]).build().unwrap_err().to_string();
+    assert_has(problem, "the default of `size` breaks");
+}
+
+#[tokio::test]
+async fn a_supplied_default_is_not_filled_in_against_a_rule_on_its_neighbours() {
+    /// Gives its arguments back.
+    #[mcp_tool]
+    async fn echo(#[mcp(flatten)] sent: serde_json::Map<String, serde_json::Value>) -> String {
+        json!(sent).to_string()
+    }
+    let properties =
+        json!({ "a": { "type": "integer", "default": 1 }, "b": { "type": "integer" } });
+    for (keyword, rule) in [("not", json!({ "required": ["a", "b"] })), ("maxProperties", json!(1))]
+    {
+        let schema = json!({ "type": "object", "properties": properties, keyword: rule });
+        let client = client(tools![echo].with_flattened_schema(&schema));
+        assert_eq!(client.call("echo", json!({ "b": 2 })).await.unwrap(), r#"{"b":2}"#);
+    }
+}

@@ -4,6 +4,7 @@ mod access;
 mod agreement;
 mod arguments;
 mod asking;
+mod bounds;
 mod confirm;
 mod corpus;
 mod declaration;

@@ -237,3 +237,31 @@ async fn a_null_that_a_given_schema_allows_arrives_and_a_required_one_is_require
     assert_eq!(published["required"], json!(["parent"]));
     assert_eq!(published["properties"]["milestone"]["anyOf"][1], json!({ "type": "null" }));
 }
+
+#[tokio::test]
+async fn null_clears_through_schemars_in_a_type_that_is_also_used_in_a_tagged_enum() {
+    #[derive(Debug, Deserialize, schemars::JsonSchema)]
+    struct Change {
+        #[serde(default)]
+        owner: Option<Option<String>>,
+    }
+    #[derive(Deserialize, schemars::JsonSchema)]
+    #[serde(tag = "kind")]
+    #[expect(dead_code, reason = "it is only declared")]
+    enum Step {
+        Edit { change: Change },
+    }
+    #[derive(Deserialize, schemars::JsonSchema)]
+    struct Plan {
+        #[expect(dead_code, reason = "it is only declared")]
+        earlier: Option<Step>,
+        later: Change,
+    }
+    /// Shows the later change.
+    #[mcp_tool]
+    async fn plan(#[mcp(schemars, flatten)] plan: Plan) -> String {
+        format!("{:?}", plan.later.owner)
+    }
+    let shown = client(tools![plan]).call("plan", json!({ "later": { "owner": null } })).await;
+    assert_eq!(shown.unwrap(), "Some(None)");
+}

@@ -185,7 +185,7 @@ async fn refused_calls_count_and_a_public_site_exempts_nobody() {
     assert_eq!(allowed(&server, |_| sent().from("127.0.0.1")).await, 200);
     assert_eq!(allowed(&server, |_| post(call("rare", json!({}))).from("::1")).await, 10);
     assert_eq!(allowed(&server, |_| sent().from("::1").extension(Principal::new("one"))).await, 2);
-    assert_eq!(log.text().matches("A local proxy does not send").count(), 1);
+    assert_eq!(log.text().matches("A proxy does not send").count(), 1);
 }
 
 #[tokio::test]

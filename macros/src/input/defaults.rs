@@ -78,7 +78,12 @@ impl Builder<'_> {
     /// else reads it.
     fn as_sent(&self, field: &Field<'_>, value: &TokenStream) -> TokenStream {
         let rules = Rules::parse_any(&field.original.attrs).unwrap_or_default();
-        let is_custom = field.attrs.deserialize_with().is_some() || rules.wire.is_some();
+        // What custom code reads may be another type, in which the value cannot be told.
+        let spelt = |ty: &syn::Type| ty.to_token_stream().to_string();
+        let is_custom = match &rules.wire {
+            Some(wire) => spelt(&wire.value.0) != spelt(field.ty),
+            None => field.attrs.deserialize_with().is_some(),
+        };
         let has_rules = rules.narrows()
             || Rules::parse_any(&self.input.attrs).is_ok_and(|rules| rules.narrows())
             || field.original.ident.is_none()

@@ -39,6 +39,7 @@ use toolcast_core::{BoxError, ServerBuilder, tools};
 
 pub use self::content::{Article, Faq, Location, PriceRange, Profile, SearchHit, Service};
 #[cfg(feature = "sqlite")]
+#[doc(hidden)]
 pub use self::database::prepare_database;
 pub use self::error::SiteError;
 pub use self::files::SiteFiles;

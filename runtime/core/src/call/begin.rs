@@ -142,7 +142,7 @@ impl Engine {
     ) -> Result<(Slot, Option<Box<Rounds>>, Option<Ticket>), Stop> {
         let descriptor = call.descriptor;
         context.ask = descriptor.asks.then(Ask::default);
-        let mut rounds = Rounds::resume(context, call.answers)?;
+        let mut rounds = Rounds::resume(context, call.answers, call.memory)?;
         let mut ticket = None;
         if descriptor.spec.hints.consequential {
             let claimed = self.confirm(descriptor, context, &rounds, payer).await?;

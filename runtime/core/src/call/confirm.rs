@@ -106,13 +106,12 @@ impl Engine {
                 let _slot = self.slots.take(payer, None)?;
                 run::run_read_only(handler.start(context)?, tool).await?
             }
+            // Each value takes a character, and the next a comma.
+            None if context.arguments.size() > CEILING / 2 => return Err(too_much().into()),
             None => summary::of_arguments(&tool.spec.title, context),
         };
         if summary.chars().count() > CEILING {
-            return Err(ToolError::invalid_input(
-                "This is too much for a person to confirm at once. Ask for less.",
-            )
-            .into());
+            return Err(too_much().into());
         }
         Ok(summary)
     }
@@ -174,8 +173,13 @@ fn mint(rounds: &Rounds, like: Token, summary: u64) -> String {
     sealer.seal(Purpose::CONFIRMATION, &rounds.binding.parts(), plain.as_flattened())
 }
 
+fn too_much() -> ToolError {
+    ToolError::invalid_input("This is too much for a person to confirm at once. Ask for less.")
+}
+
 fn unavailable(cause: BoxError) -> ToolError {
-    let message = "Confirmations cannot be recorded right now, so this call did nothing. Try again later. If a token is then refused as used, it was used up here, so ask for a new summary.";
+    let message =
+        "Confirmations cannot be recorded right now, so this call did nothing. Try again later.";
     ToolError::upstream_unavailable(message).with_cause(cause)
 }
 

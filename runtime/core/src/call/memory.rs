@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::peer::{Payer, Peer};
 use super::pool::{Holder, Outlook, Pool};
-use crate::json::{self, Node};
-use crate::shape::{Budget, Excess};
+use super::refusal::Refusal;
+use crate::json::{self, Json, Node};
+use crate::shape::{Budget, Excess, untyped_size};
 
 /// The budget, and the part of it that each byte of the body limit adds beyond the default one.
 const LEAST_BUDGET: usize = 256 << 20;
@@ -66,6 +67,12 @@ impl Grant {
         self.resize(bytes, 1)?;
         self.message = bytes;
         Ok(())
+    }
+
+    /// Makes room for a copy of a value, for as long as the arguments have theirs.
+    pub(super) fn hold_copy(&self, json: Json<'_>) -> Result<(), Refusal> {
+        let held = self.arguments.load(Ordering::Relaxed);
+        Ok(self.reserve(held + untyped_size(json) + json.text_len())?)
     }
 
     /// Gives back all but what the arguments take.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::shape::Excess;
 use crate::tool::ToolError;
 
 /// Only the server's own guards name a remedy. So an error that a function passes up, even one of
@@ -19,7 +20,8 @@ pub(crate) enum Remedy {
     Wait(u64),
     /// The scopes that would have let the call through, separated by spaces.
     Scopes(String),
-    #[cfg(feature = "oauth")]
+    /// The access token is not valid.
+    #[allow(dead_code, reason = "only an authority says so, and each is a feature")]
     NewToken,
 }
 
@@ -39,5 +41,14 @@ impl Refusal {
 impl From<ToolError> for Refusal {
     fn from(error: ToolError) -> Self {
         Self { error, remedy: Remedy::Unknown }
+    }
+}
+
+impl From<Excess> for Refusal {
+    fn from(excess: Excess) -> Self {
+        match excess {
+            Excess::Busy => Self::busy(),
+            _ => ToolError::invalid_input("There are too many values to hold in memory.").into(),
+        }
     }
 }

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ending::Stop;
+use super::memory::Grant;
 use crate::host::{has_passed, unix_millis_in};
-use crate::json::Json;
+use crate::json::{self, Json};
 use crate::seal::Purpose;
 use crate::tool::{Ask, Binding, Caller, Capability, Context, Requests, ToolError, ask};
 
@@ -63,17 +64,25 @@ pub(super) enum Consent<'a> {
 
 impl Rounds {
     /// Opens the state of earlier rounds, and gives the function its answers.
-    pub fn resume(context: &Context<'_>, answers: Answers<'_>) -> Result<Self, Stop> {
+    pub fn resume(
+        context: &Context<'_>,
+        answers: Answers<'_>,
+        memory: &Grant,
+    ) -> Result<Self, Stop> {
         let binding = context.binding("");
-        let open = |sealed| {
+        let open = |sealed| -> Result<State, Stop> {
             let sealer = &context.caller.provided().sealer;
-            let plain = sealer.open(Purpose::REQUEST_STATE, &binding.parts(), sealed)?;
-            serde_json::from_slice(&plain).ok().filter(|state: &State| !has_passed(state.expires))
+            let plain =
+                sealer.open(Purpose::REQUEST_STATE, &binding.parts(), sealed).unwrap_or_default();
+            let tape = json::parse(&plain, usize::MAX).map_err(|_| Stop::BadState)?;
+            memory.hold_copy(tape.root())?;
+            let state = State::deserialize(tape.root()).ok();
+            state.filter(|state| !has_passed(state.expires)).ok_or(Stop::BadState)
         };
-        let state = answers.state.map(|sealed| open(sealed).ok_or(Stop::BadState));
-        let mut state = state.transpose()?.unwrap_or_default();
-        let mut offered =
-            answers.responses.and_then(|all| Map::deserialize(all).ok()).unwrap_or_default();
+        let mut state = answers.state.map(open).transpose()?.unwrap_or_default();
+        let responses = answers.responses.unwrap_or(Json::EMPTY_OBJECT);
+        memory.hold_copy(responses)?;
+        let mut offered = Map::deserialize(responses).unwrap_or_default();
         let consent = offered.remove(CONSENT_KEY);
         if let Some(ask) = &context.ask {
             // An answer that an earlier round accepted cannot be replaced.

@@ -89,10 +89,11 @@ impl Descriptor {
 
     /// How its result may be cached, if at all. A page's cursor, too, is bound to its caller.
     pub fn cache(&self) -> Option<Cache> {
-        let is_personal = |need: &Need| matches!(need, Need::Caller | Need::Cursor);
+        let is_personal = |need: &Need| matches!(need, Need::Caller | Need::Cursor | Need::Ask);
         let public = self.spec.access.is_open_on(Surface::Remote)
             && !self.spec.needs.iter().any(is_personal);
-        let seconds = self.spec.cache_seconds.filter(|_| !self.asks)?;
+        // What a person answered is no part of a resource's URI. A plain route cannot ask.
+        let seconds = self.spec.cache_seconds.filter(|_| !self.asks || self.kind == Kind::Tool)?;
         Some(Cache { seconds, public })
     }
 

@@ -57,10 +57,10 @@ impl Proxies {
         } else if forwards && is_private(direct) {
             self.advise(1, format_args!("{direct} forwards for others but is not trusted, so its anonymous callers share one rate limit. Add it to `trusted_proxies`."));
             Peer::BehindProxy
-        } else if !direct.is_loopback() {
+        } else if !direct.is_loopback() && !self.trusts(direct) {
             Peer::Address(direct)
-        } else if self.public || looks_proxied(parts) {
-            self.advise(2, format_args!("A local proxy does not send `{}`, so all anonymous callers share one rate limit. Make it do so, or set `client_address_header`.", self.header));
+        } else if !direct.is_loopback() || self.public || looks_proxied(parts) {
+            self.advise(2, format_args!("A proxy does not send `{}`, so all anonymous callers share one rate limit. Make it do so, or set `client_address_header`.", self.header));
             Peer::Unknown
         } else {
             Peer::Local

@@ -11,7 +11,7 @@ use http_body_util::{BodyExt, Either, Full};
 use super::body::RequestBody;
 use crate::call::{Refusal, Remedy};
 use crate::catalog::Cache;
-use crate::protocol::{RpcError, response};
+use crate::protocol::RpcError;
 use crate::tool::BoxError;
 
 pub(crate) const JSON: &str = "application/json";
@@ -44,11 +44,7 @@ pub(crate) fn json(status: StatusCode, body: Vec<u8>) -> Response {
 }
 
 pub(crate) fn error(error: RpcError) -> Response {
-    reply(error.into_response(None))
-}
-
-/// A reply of the protocol's.
-pub(crate) fn reply(reply: response::Response) -> Response {
+    let reply = error.into_response(None);
     let mut response = json(reply.status, reply.body);
     if let Some(refusal) = &reply.refusal {
         retry_after(&mut response, refusal);

@@ -164,9 +164,10 @@ impl<'a> Json<'a> {
         matches!(self.node(), Node::Null | Node::Cleared | Node::Absent)
     }
 
-    /// Whether the value can be a request's id or a progress token.
+    /// Whether the value can be a request's id or a progress token. Both are kept and sent back,
+    /// outside any budget.
     pub(crate) fn is_identifier(self) -> bool {
-        self.as_str().is_some() || self.as_integer().is_some()
+        self.as_str().is_some_and(|text| text.len() <= 256) || self.as_integer().is_some()
     }
 
     pub(crate) fn is_object(self) -> bool {

@@ -25,7 +25,7 @@ impl<'a> Envelope<'a> {
         }
         let id = Self::id_of(message);
         if id.is_none() && message.members().any(|(key, _)| key == "id") {
-            return Err(invalid("The id must be a string or an integer."));
+            return Err(invalid("The id must be an integer, or a string of at most 256 bytes."));
         }
         let method = message.get("method").and_then(Json::as_str);
         let method = method.ok_or_else(|| invalid("The method must be a string."))?;

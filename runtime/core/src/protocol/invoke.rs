@@ -12,6 +12,9 @@ use crate::catalog::{Descriptor, Entry, List};
 use crate::json::{Json, Node, Tape};
 use crate::tool::role::Role;
 
+/// A URI is kept throughout its call, and sent back.
+const MAX_URI: usize = 16 << 10;
+
 impl Protocol {
     pub(super) async fn call_tool(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let Entry { descriptor, handler, .. } =
@@ -42,6 +45,11 @@ impl Protocol {
 
     pub(super) async fn read_resource(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let uri = string(request.params, "uri")?;
+        if uri.len() > MAX_URI {
+            return Err(RpcError::invalid_params(format!(
+                "A URI can have {MAX_URI} bytes at most."
+            )));
+        }
         let resources = request.catalog.resources.entries().iter();
         let matches = resources
             .filter_map(|entry| Some((entry, entry.descriptor.template.as_ref()?.variables(uri)?)));

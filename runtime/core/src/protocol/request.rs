@@ -76,8 +76,6 @@ impl Request<'_> {
         if let Some(outlet) = &sender.outlet
             && let Some(token) =
                 self.meta.get("progressToken").filter(|token| token.is_identifier())
-            // Each report repeats the token.
-            && token.as_str().is_none_or(|token| token.len() <= 256)
         {
             call.progress = Progress::new(json!(token), outlet.clone());
         }

@@ -10,7 +10,6 @@ use super::builder::ServerBuilder;
 use super::error::BuildError;
 use crate::call::{Engine, Hooks, Limits, Memory, Slots};
 use crate::catalog::{Catalog, List};
-use crate::host::Mutex;
 use crate::http::origin::{Origins, is_loopback};
 use crate::http::{Endpoint, Proxies, Routes, Timeouts};
 use crate::protocol::{Greeting, Protocol};
@@ -75,7 +74,7 @@ impl ServerBuilder {
             authenticate: self.authenticate,
             authority: self.authority.map(|make| make(base, &routes)).transpose()?,
             gate: self.gate.transpose()?,
-            card: Mutex::default(),
+            documents: Default::default(),
             routes,
             origins,
         })))

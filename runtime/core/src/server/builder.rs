@@ -1,4 +1,4 @@
-//! A server's settings, and the checks that can only be made once they are all known.
+//! A server's settings with their defaults, and those that say what is served.
 
 use std::any::{Any, TypeId};
 use std::fmt;

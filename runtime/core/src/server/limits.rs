@@ -57,7 +57,7 @@ impl ServerBuilder {
 
     /// Gives `hook` a record of each tool call, after the reply. Hooks run on a thread of their
     /// own and may block. If they fall 4,096 records behind, more are dropped and
-    /// [counted](Server::dropped_records).
+    /// [counted](crate::Server::dropped_records).
     pub fn on_tool_call(mut self, hook: impl FnMut(&CallRecord) + Send + 'static) -> Self {
         self.hooks.push(Box::new(hook));
         self

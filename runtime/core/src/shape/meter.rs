@@ -94,13 +94,7 @@ impl<'b> Meter<'b> {
 
     /// Weighs a value whose Rust type is not known as if it were a `serde_json::Value`.
     pub fn weigh_untyped(&mut self, json: Json<'_>) {
-        let beside_its_node = |node: &Node<'_>| match node {
-            Node::Text(_) => ALLOCATION,
-            Node::Array(extent) if extent.len > 0 => LEAST_ITEMS * VALUE,
-            Node::Object(extent) if extent.len > 0 => MAP_NODE * 2 * VALUE,
-            _ => 0,
-        };
-        self.weigh(json.nodes().map(|node| VALUE + beside_its_node(node)).sum());
+        self.weigh(untyped_size(json));
     }
 
     /// Takes the weight so far from the budget.
@@ -115,4 +109,15 @@ impl<'b> Meter<'b> {
     pub fn excess(&self) -> Option<Excess> {
         self.excess
     }
+}
+
+/// About what a value takes as a `serde_json::Value`, without the characters of its text.
+pub(crate) fn untyped_size(json: Json<'_>) -> usize {
+    let beside_its_node = |node: &Node<'_>| match node {
+        Node::Text(_) => ALLOCATION,
+        Node::Array(extent) if extent.len > 0 => LEAST_ITEMS * VALUE,
+        Node::Object(extent) if extent.len > 0 => MAP_NODE * 2 * VALUE,
+        _ => 0,
+    };
+    json.nodes().map(|node| VALUE + beside_its_node(node)).sum()
 }

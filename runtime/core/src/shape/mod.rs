@@ -35,7 +35,7 @@ pub use self::field::{NotAnOption, Optionality};
 pub use self::form::Form;
 pub(crate) use self::input::{Argument, Input};
 pub use self::keys::Keys;
-pub(crate) use self::meter::{Budget, Excess};
+pub(crate) use self::meter::{Budget, Excess, untyped_size};
 pub(crate) use self::mistake::Mistake;
 pub use self::tree::{Field, Literal, Named, Presence, Select, Shape, ToolInput, Variant};
 pub(crate) use self::tree::{Holds, Kind};

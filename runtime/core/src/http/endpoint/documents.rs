@@ -1,13 +1,13 @@
 //! The documents that anybody may read: the server card, the catalogue that points at it, and the
 //! page script.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use http::request::Parts;
 use http::{Method, header};
 use serde_json::{Value, json};
 
-use super::Endpoint;
+use super::{Endpoint, Rendered};
 use crate::catalog::{Cache, Catalog};
 use crate::http::origin;
 use crate::http::page::script;
@@ -20,57 +20,54 @@ use crate::tool::Surface;
 const CARD_TYPE: &str = "application/mcp-server-card+json";
 
 const CACHE: Cache = Cache { seconds: 3600, public: true };
-static SCRIPT: LazyLock<Tagged> = LazyLock::new(|| Tagged::new(script::source()));
 
 impl Endpoint {
     pub(super) fn document(&self, document: Document, parts: &Parts) -> Response {
-        let response = match (self.render(document, parts), &parts.method) {
+        let accept = parts.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+        let content_type = match document {
+            Document::Card if accept.is_some_and(|accept| accept.contains(CARD_TYPE)) => CARD_TYPE,
+            Document::Card | Document::ProtectedResource => JSON,
+            Document::Catalog => "application/ai-catalog+json",
+            Document::Script => "text/javascript; charset=utf-8",
+        };
+        let response = match parts.method {
             // Clients probe for it, and would take a catch-all page for a broken sign-in.
-            (None, _) => respond::error(respond::not_found()),
-            (Some((content_type, body)), &Method::GET | &Method::HEAD) => {
+            _ if document == Document::ProtectedResource && self.authority.is_none() => {
+                respond::error(respond::not_found())
+            }
+            Method::GET | Method::HEAD => {
                 let headers = [
                     (header::VARY, "Accept"),
                     (header::ACCESS_CONTROL_ALLOW_METHODS, "GET"),
                     (header::ACCESS_CONTROL_ALLOW_HEADERS, "Content-Type, If-None-Match"),
                     (header::ACCESS_CONTROL_EXPOSE_HEADERS, "ETag"),
                 ];
-                respond::with(
-                    respond::cached(body.respond(&parts.headers, content_type), Some(CACHE)),
-                    headers,
-                )
+                let response = self.current(document, parts).respond(&parts.headers, content_type);
+                respond::with(respond::cached(response, Some(CACHE)), headers)
             }
-            (_, &Method::OPTIONS) => origin::preflight(&parts.headers, Route::Document(document)),
+            Method::OPTIONS => origin::preflight(&parts.headers, Route::Document(document)),
             _ => respond::method_not_allowed("GET, HEAD, OPTIONS"),
         };
         respond::with(response, [(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")])
     }
 
-    /// The document with its content type, if this server has it.
-    fn render(&self, document: Document, parts: &Parts) -> Option<(&'static str, Tagged)> {
-        let accept = parts.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+    fn current(&self, document: Document, parts: &Parts) -> Tagged {
         let catalog = self.protocol.engine.catalog.load_full();
         let base = self.origins.url(parts);
-        Some(match document {
-            Document::Card if accept.is_some_and(|accept| accept.contains(CARD_TYPE)) => {
-                (CARD_TYPE, self.current_card(&catalog, &base))
-            }
-            Document::Card => (JSON, self.current_card(&catalog, &base)),
-            Document::Catalog => {
-                ("application/ai-catalog+json", Tagged::new(self.ai_catalog(&base)))
-            }
-            Document::Script => ("text/javascript; charset=utf-8", SCRIPT.clone()),
-            Document::ProtectedResource => {
-                (JSON, Tagged::new(self.authority.as_ref()?.metadata(&catalog).to_string()))
-            }
-        })
-    }
-
-    fn current_card(&self, catalog: &Arc<Catalog>, base: &str) -> Tagged {
-        let mut kept = self.card.lock();
-        // A local server's URL depends on which loopback address it was reached at.
-        kept.take_if(|(of, _)| self.origins.base.is_none() || of.as_ptr() != Arc::as_ptr(catalog));
-        let render = || (Arc::downgrade(catalog), Tagged::new(self.card(catalog, base)));
-        kept.get_or_insert_with(render).1.clone()
+        let mut kept = self.documents[document as usize].lock();
+        kept.take_if(|old| old.base != base || old.catalog.as_ptr() != Arc::as_ptr(&catalog));
+        let render = || {
+            let text = match document {
+                Document::Card => self.card(&catalog, &base),
+                Document::Catalog => self.ai_catalog(&base),
+                Document::Script => script::source(),
+                Document::ProtectedResource => {
+                    json!(self.authority.as_ref().map(|it| it.metadata(&catalog))).to_string()
+                }
+            };
+            Rendered { catalog: Arc::downgrade(&catalog), base, body: Tagged::new(text) }
+        };
+        kept.get_or_insert_with(render).body.clone()
     }
 
     fn card(&self, catalog: &Catalog, base: &str) -> String {

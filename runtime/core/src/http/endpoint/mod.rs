@@ -36,8 +36,16 @@ pub(crate) struct Endpoint {
     pub authenticate: Option<Authenticate>,
     pub authority: Option<Box<dyn Authority>>,
     pub gate: Option<Box<dyn Gate>>,
-    /// The card, for as long as the catalogue is the one that it was rendered from.
-    pub card: Mutex<Option<(Weak<Catalog>, Tagged)>>,
+    /// Each [`Document`](super::route::Document) as it was last sent.
+    pub documents: [Mutex<Option<Rendered>>; 4],
+}
+
+/// A document, with what it was rendered from.
+pub(crate) struct Rendered {
+    catalog: Weak<Catalog>,
+    /// A local server's URL depends on which loopback address it was reached at.
+    base: String,
+    body: Tagged,
 }
 
 /// Checks bearer tokens, and tells clients how to get one.

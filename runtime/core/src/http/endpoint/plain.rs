@@ -15,7 +15,7 @@ use crate::http::respond::{self, JSON, Response, Tagged};
 use crate::json::{self, Json, Tape};
 use crate::protocol::error::status_of;
 use crate::protocol::{RpcError, Version, content};
-use crate::shape::{Excess, Holds};
+use crate::shape::Holds;
 use crate::tool::{Caller, Progress, Surface, ToolError, ToolOutput};
 
 impl Endpoint {
@@ -101,10 +101,7 @@ impl Endpoint {
         memory: &mut Grant,
     ) -> Result<Tape<'a>, Refusal> {
         self.protocol.engine.limits.admit_message(payer, sent.len())?;
-        memory.parse(sent).map_err(|excess| match excess {
-            Excess::Busy => Refusal::busy(),
-            _ => ToolError::invalid_input("There are too many values to hold in memory.").into(),
-        })?;
+        memory.parse(sent)?;
         let parsed = json::parse(
             if sent.is_empty() { b"{}" } else { sent },
             self.protocol.settings.max_depth,

@@ -30,7 +30,8 @@ impl Schema {
         drop_changing_defaults(&mut schema, &(bridge.schema)());
         let mut schema = compile(&schema, Origin::Schemars)?;
         check_defaults(&mut schema)?;
-        find_nulls(&mut schema, Self::ROOT, &mut Vec::new(), &mut Vec::new(), bridge.null_at);
+        let mut visits = vec![0; schema.rules.len()];
+        find_nulls(&mut schema, Self::ROOT, &mut Vec::new(), &mut visits, bridge.null_at);
         Ok(schema)
     }
 }
@@ -65,30 +66,35 @@ fn find_nulls(
     schema: &mut Schema,
     id: Id,
     path: &mut Vec<Step>,
-    seen: &mut Vec<Id>,
+    visits: &mut [usize],
     null_at: fn(&[Step]) -> Null,
 ) {
-    if seen.contains(&id) {
+    // A type that is used in several places may be out of the probe's reach in some of them.
+    const MOST_VISITS: usize = 32;
+    const MOST_STEPS: usize = 12;
+    if visits[id] == MOST_VISITS || (visits[id] > 0 && path.len() > MOST_STEPS) {
         return;
     }
-    seen.push(id);
+    visits[id] += 1;
+    let is_first_visit = visits[id] == 1;
     let rule = &schema[id];
     let keyed =
         rule.properties.iter().map(|(key, property)| (Step::Key(key.clone()), property.rule));
     let values = rule.additional_properties.map(|id| (Step::Key(String::new()), id));
     let inner: Vec<_> = keyed.chain(values).chain(rule.items.map(|id| (Step::Item, id))).collect();
     for id in rule.in_place().collect::<Vec<_>>() {
-        find_nulls(schema, id, path, seen, null_at);
+        find_nulls(schema, id, path, visits, null_at);
     }
     for (step, inner) in inner {
         path.push(step);
         let takes_null = schema.types(inner).overlaps(Types::NULL);
         if let Some(Step::Key(key)) = path.last()
             && let Some(property) = schema.rules[id].properties.get_mut(key)
+            && (is_first_visit || property.null == Null::Absent)
         {
             property.null = if takes_null { null_at(path) } else { Null::Absent };
         }
-        find_nulls(schema, inner, path, seen, null_at);
+        find_nulls(schema, inner, path, visits, null_at);
         path.pop();
     }
 }

@@ -308,6 +308,10 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
     /// Writes the default of each key that was left out, and says how many there were.
     fn fill_defaults(&mut self, rules: &[Applied], json: Json<'_>) -> Result<usize, Misfit> {
         let schema = self.judge.schema;
+        // The verdict has been given, and one more key could overturn it.
+        if rules.iter().any(|applied| schema[applied.id].relates_keys()) {
+            return Ok(0);
+        }
         let described = rules.iter().filter(|applied| applied.describes);
         let mut filled = Vec::new();
         for (key, property) in described.flat_map(|applied| &schema[applied.id].properties) {

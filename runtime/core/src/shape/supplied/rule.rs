@@ -220,6 +220,15 @@ impl Rule {
             || self.keys().any(|named| named == key)
     }
 
+    /// Whether a key that is valid by itself can make the object invalid.
+    pub fn relates_keys(&self) -> bool {
+        self.not.is_some()
+            || self.condition.is_some()
+            || self.key_count.max < usize::MAX
+            || !self.dependent_required.is_empty()
+            || !self.dependent_schemas.is_empty()
+    }
+
     /// The rules that may apply to the same value, apart from `not`.
     pub fn in_place(&self) -> impl Iterator<Item = Id> {
         let variants = self.unions.iter().flat_map(|union| &union.variants);
