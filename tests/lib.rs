@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    apps: "apps.md",
     cli: "cli.md",
     deployment: "deployment.md",
     from_rmcp: "from-rmcp.md",

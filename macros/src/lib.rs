@@ -3,11 +3,13 @@
 //! Each macro parses, checks what syntax alone can tell, and emits constant data. What depends on
 //! types is checked by const functions of the runtime, in calls that are spanned at the user's tokens.
 
+mod block;
 mod docs;
 mod function;
 mod info;
 mod input;
 mod list;
+mod owner;
 mod role;
 mod rules;
 mod tokens;
@@ -29,9 +31,12 @@ use crate::role::Role;
 /// | `budget = N` | The most characters in a result. |
 /// | `rate_limit(calls = N, seconds = N)` | Its own limit for each caller. |
 /// | `cache = SECONDS` | Makes its plain GET route cacheable. |
+/// | `deadline = SECONDS` | How long a call may take, in the place of the server's. |
+/// | `icon = EXPR`, `meta = EXPR` | A URL or an `Icon`, and a JSON object for its `_meta`. |
 ///
 /// A parameter takes the rules of [`ToolInput`](derive@ToolInput) in `#[mcp(…)]`, and also
-/// `rename = "…"`, `alias = "…"`, `flatten` and `schemars`.
+/// `rename = "…"`, `alias = "…"`, `flatten`, `schemars`, `tolerant` and `values = function`. With
+/// `context` it is filled from the caller.
 ///
 /// The function stays as it is. Beside it, `function::TOOL` is its `Definition`.
 #[proc_macro_attribute]
@@ -39,10 +44,20 @@ pub fn mcp_tool(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(Role::Tool, options.into(), item.into()).into()
 }
 
+/// Makes tools, prompts and resources of the marked methods of an `impl` block.
+///
+/// `Type::tools()`, `Type::prompts()` and `Type::resources()` list those that there are. A further
+/// block for the same type names its own, as in `#[mcp_tools(tools = admin_tools)]`. `&self` is the
+/// server's state of that type. An option such as `guard = Self::is_open` can name a method.
+#[proc_macro_attribute]
+pub fn mcp_tools(options: TokenStream, item: TokenStream) -> TokenStream {
+    block::expand(options.into(), item.into()).into()
+}
+
 /// Makes a function a prompt, which returns text or `Message`s.
 ///
-/// It takes `name`, `title`, `description`, `signed_in`, `scopes`, `guard` and `rate_limit` as
-/// [`macro@mcp_tool`] does. A parameter also takes `#[mcp(complete = function)]`.
+/// It takes `name`, `title`, `description`, `signed_in`, `scopes`, `guard`, `rate_limit`,
+/// `deadline`, `icon` and `meta` as [`macro@mcp_tool`] does. A parameter also takes `#[mcp(complete = function)]`.
 #[proc_macro_attribute]
 pub fn mcp_prompt(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(Role::Prompt, options.into(), item.into()).into()
@@ -51,8 +66,8 @@ pub fn mcp_prompt(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a function the resource at `uri = "…"`. It returns text, bytes or a `Serialize` value.
 ///
 /// Each `{variable}` in the URI takes one path segment and `{+variable}` several, and fills the
-/// parameter of that name. It takes `mime_type = "…"`, `cache = SECONDS` and the options of
-/// [`macro@mcp_prompt`].
+/// parameter of that name. It takes `mime_type = "…"`, `cache = SECONDS`, `list = function` and
+/// the options of [`macro@mcp_prompt`].
 #[proc_macro_attribute]
 pub fn mcp_resource(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(Role::Resource, options.into(), item.into()).into()

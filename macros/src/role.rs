@@ -22,6 +22,8 @@ impl ToTokens for Role {
 }
 
 impl Role {
+    pub const ALL: [Self; 3] = [Self::Tool, Self::Prompt, Self::Resource];
+
     pub fn noun(self) -> &'static str {
         ["tool", "prompt", "resource"][self as usize]
     }

@@ -243,6 +243,7 @@ async fn null_clears_through_schemars_in_a_type_that_is_also_used_in_a_tagged_en
     #[derive(Debug, Deserialize, schemars::JsonSchema)]
     struct Change {
         #[serde(default)]
+        #[expect(clippy::option_option, reason = "null clears")]
         owner: Option<Option<String>>,
     }
     #[derive(Deserialize, schemars::JsonSchema)]

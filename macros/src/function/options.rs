@@ -2,9 +2,11 @@
 
 use darling::ast::NestedMeta;
 use darling::{Error, FromMeta};
-use proc_macro2::TokenStream;
-use syn::{LitStr, Path};
+use proc_macro2::{Ident, TokenStream};
+use syn::{Expr, LitStr, Path};
+use toolcast_formats::is_scope;
 
+use crate::docs::ungrouped;
 use crate::role::Role;
 use crate::rules::{Given, Verbatim, only};
 use crate::tokens::error;
@@ -22,7 +24,7 @@ pub struct Options {
     pub closed_world: Flag,
     pub untrusted_content: Flag,
     pub consequential: Flag,
-    pub summary: Option<Given<Path>>,
+    pub summary: Option<Given<Summary>>,
     pub remote_only: Flag,
     pub in_page_only: Flag,
     pub signed_in: Flag,
@@ -31,6 +33,11 @@ pub struct Options {
     pub budget: Option<Verbatim>,
     pub cache: Option<Given<Verbatim>>,
     pub rate_limit: Option<Given<RateLimit>>,
+    pub deadline: Option<Given<Verbatim>>,
+    #[darling(multiple)]
+    pub icon: Vec<Verbatim>,
+    pub meta: Option<Verbatim>,
+    pub list: Option<Given<Path>>,
     pub uri: Option<LitStr>,
     pub mime_type: Option<LitStr>,
 }
@@ -41,8 +48,34 @@ pub struct RateLimit {
     pub seconds: Verbatim,
 }
 
-const OF_ALL: [&str; 7] =
-    ["name", "title", "description", "signed_in", "scopes", "guard", "rate_limit"];
+/// `function`, or `function(a, b)` to say which of the tool's parameters it takes.
+pub struct Summary {
+    pub function: Path,
+    pub parameters: Option<Vec<Ident>>,
+}
+
+impl FromMeta for Summary {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        let Expr::Call(call) = ungrouped(expr) else {
+            return Ok(Self { function: Path::from_expr(expr)?, parameters: None });
+        };
+        let parameters = call.args.iter().map(Ident::from_expr).collect::<Result<_, _>>()?;
+        Ok(Self { function: Path::from_expr(&call.func)?, parameters: Some(parameters) })
+    }
+}
+
+const OF_ALL: [&str; 10] = [
+    "name",
+    "title",
+    "description",
+    "signed_in",
+    "scopes",
+    "guard",
+    "rate_limit",
+    "deadline",
+    "icon",
+    "meta",
+];
 const OF_TOOL: [&str; 11] = [
     "read_only",
     "additive",
@@ -60,11 +93,18 @@ const OF_TOOL: [&str; 11] = [
 impl Options {
     pub fn parse(role: Role, tokens: TokenStream) -> darling::Result<Self> {
         let items = NestedMeta::parse_meta_list(tokens)?;
+        let is_rmcps = |item: &&NestedMeta| matches!(item, NestedMeta::Meta(meta) if meta.path().is_ident("annotations"));
+        if let Some(annotations) = items.iter().find(is_rmcps) {
+            return Err(error(
+                annotations,
+                "hints stand by themselves, as in `#[mcp_tool(read_only)]`; the others are `additive`, `idempotent`, `closed_world` and `title = \"…\"`",
+            ));
+        }
         let options = Self::from_list(&items)?;
         let own: &[&str] = match role {
             Role::Tool => &OF_TOOL,
             Role::Prompt => &[],
-            Role::Resource => &["uri", "mime_type", "cache"],
+            Role::Resource => &["uri", "mime_type", "cache", "list"],
         };
         only(&items, &format!("a {}", role.noun()), &[&OF_ALL, own].concat())?;
         let mut errors = Error::accumulator();
@@ -88,6 +128,14 @@ impl Options {
                 errors.push(Error::custom("a resource needs `uri = \"scheme://path/{variable}\"`"));
             }
             _ => {}
+        }
+        if let (Some(list), Some(uri)) = (&options.list, &options.uri)
+            && !uri.value().contains('{')
+        {
+            errors.push(error(
+                list,
+                "a fixed URI lists itself; `list` is for a template with `{variables}`",
+            ));
         }
         errors.finish_with(options)
     }
@@ -122,14 +170,9 @@ impl Options {
         }
     }
 
-    /// Scopes go into a challenge header, separated by spaces (RFC 6749, 3.3).
     fn scopes_are_tokens(&self) -> darling::Result<()> {
         let Some(scopes) = &self.scopes else { return Ok(()) };
-        let is_token = |scope: &str| {
-            !scope.is_empty()
-                && scope.chars().all(|c| c.is_ascii_graphic() && !matches!(c, '"' | '\\'))
-        };
-        match scopes.value.iter().find(|scope| !is_token(&scope.value())) {
+        match scopes.value.iter().find(|scope| !is_scope(&scope.value())) {
             Some(scope) => Err(error(
                 scope,
                 "a scope is one word of printable ASCII; list several as `scopes(\"a\", \"b\")`",

@@ -21,10 +21,10 @@ pub struct Parameter {
 
 impl Parameter {
     pub fn parse(role: Role, syntax: &PatType) -> darling::Result<Self> {
-        let common = ["check", "default", "description", "rename"];
+        let common = ["check", "default", "description", "rename", "values", "context", "state"];
         let own: &[&str] = match role {
-            Role::Tool => &["alias", "flatten", "schemars", "header"],
-            Role::Prompt => &["alias", "flatten", "schemars", "complete"],
+            Role::Tool => &["alias", "flatten", "schemars", "tolerant", "header"],
+            Role::Prompt => &["alias", "flatten", "schemars", "tolerant", "complete"],
             Role::Resource => &["complete"],
         };
         let rules = Rules::of_value(
@@ -32,6 +32,21 @@ impl Parameter {
             &format!("a {}'s parameter", role.noun()),
             &[&common, own].concat(),
         )?;
+        match &rules {
+            Rules { context: Some(_), .. } => {
+                Rules::parse(&syntax.attrs, "context", &["context", "state"])?;
+            }
+            Rules { state: Some(state), .. } => {
+                return Err(error(state, "this names an extractor's state; add `context`"));
+            }
+            Rules { tolerant: Some(tolerant), schemars: None, .. } => {
+                return Err(error(
+                    tolerant,
+                    "`tolerant` is for a `schemars` type; on a field of your own, state `wire = …`",
+                ));
+            }
+            _ => {}
+        }
         if rules.flatten.is_some() {
             rules.refuse_keyed()?;
         }
@@ -62,6 +77,24 @@ impl Parameter {
             owned,
             borrows: owner.borrows,
         })
+    }
+
+    /// The name that the function knows it by.
+    pub fn name(&self) -> Option<&syn::Ident> {
+        if let Pat::Ident(name) = &*self.syntax.pat { Some(&name.ident) } else { None }
+    }
+
+    /// The type that the function takes, as an expression outside it can name that.
+    pub fn taken(&self) -> Type {
+        with_lifetimes(&self.syntax.ty, if self.borrows { "_" } else { "static" })
+    }
+
+    pub fn is_named_like_rmcp(&self) -> bool {
+        let Type::Path(name) = serde_derive_internals::ungroup(&self.owned) else { return false };
+        name.path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "Parameters" && !last.arguments.is_none())
     }
 
     /// The attributes that everything generated for this parameter must repeat.
@@ -107,14 +140,18 @@ fn is_static(reference: &syn::TypeReference) -> bool {
 
 /// The type with every lifetime static, since the generated items declare none.
 pub fn without_lifetimes(ty: &Type) -> Type {
-    struct Eraser;
+    with_lifetimes(ty, "static")
+}
+
+fn with_lifetimes(ty: &Type, name: &'static str) -> Type {
+    struct Eraser(&'static str);
 
     impl VisitMut for Eraser {
         fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
-            lifetime.ident = syn::Ident::new("static", lifetime.ident.span());
+            lifetime.ident = syn::Ident::new(self.0, lifetime.ident.span());
         }
     }
     let mut ty = ty.clone();
-    Eraser.visit_type_mut(&mut ty);
+    Eraser(name).visit_type_mut(&mut ty);
     ty
 }

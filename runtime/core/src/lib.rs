@@ -18,7 +18,8 @@ mod tool;
 pub use ::http::HeaderMap;
 pub use axum::Extension;
 pub use toolcast_macros::{
-    ToolInput, mcp_prompt, mcp_resource, mcp_tool, prompts, resources, server_info, tools,
+    ToolInput, mcp_prompt, mcp_resource, mcp_tool, mcp_tools, prompts, resources, server_info,
+    tools,
 };
 
 #[cfg(feature = "oauth")]
@@ -28,17 +29,19 @@ pub use crate::adapters::redis::RedisStore;
 #[cfg(feature = "relay")]
 pub use crate::adapters::relay::{Relay, RelayBuilder, signature::Transport};
 pub use crate::call::{
-    CallOutcome, CallRecord, Claim, ConfirmationStore, RateStore, RunOutcome, StoreFuture, Token,
+    Call, CallOutcome, CallRecord, Claim, ConfirmationStore, Next, Output, RateStore, RunOutcome,
+    StoreFuture, Token,
 };
 pub use crate::host::signal::shutdown_signal;
 pub use crate::http::{AgentAccess, CardLink, FormError, FormTool, LinkLayer, PageScript};
-pub use crate::server::{Server, builder::ServerBuilder, error::BuildError};
+pub use crate::server::{Server, builder::ServerBuilder, error::BuildError, stdio::Stdio};
 pub use crate::shape::{Form, ToolInput};
 pub use crate::testing::{Client, assert_pinned};
 pub use crate::tool::{
-    Ask, BoxError, Caller, Cancellation, Capability, Completion, Content, Cursor, Definition,
-    ErrorCode, Handle, HandleId, Handles, Hints, IntoToolError, Message, Offset, Page, Principal,
-    Progress, RateLimit, Registry, ServerInfo, State, Steps, Surface, ToolError, role,
+    Ask, Audience, Base64, BoxError, Caller, Cancellation, Capability, Completion, Content,
+    Conversation, Cursor, Definition, ErrorCode, FromCaller, Handle, HandleId, Handles, Hints,
+    Icon, IntoToolError, Message, NoValue, Offset, Page, Principal, Progress, RateLimit, Registry,
+    Reply, ResourceInfo, ServerInfo, State, Steps, Surface, Tool, ToolError, role,
 };
 
 /// What the macros' output names. It changes with every release.
@@ -46,6 +49,7 @@ pub use crate::tool::{
 pub mod __private {
     pub use std::borrow::Cow::Borrowed;
     pub use std::boxed::Box;
+    pub use std::marker::PhantomData;
     pub use std::option::Option::{self, None, Some};
     pub use std::result::Result::{self, Err, Ok};
     pub use std::string::String;
@@ -66,12 +70,28 @@ pub mod __private {
         Compiled, Field, Format, Keys, Literal, Named, NotAnOption, Number, Optionality, Pattern,
         Select, Shape, Variant,
     };
-    pub use crate::tool::checks::{description, fillable_by_uri, listed_once, name, summarisable};
+    pub use crate::tool::checks::{
+        deadline, description, fillable_by_uri, listable, listed_once, name, summarisable,
+    };
     pub use crate::tool::role::{Prompt, Resource, Returns, Summary, Tool};
     pub use crate::tool::{
-        Access, CONFIRMATION_TOKEN, Context, Failure, Handler, Job, Lend, Probe, Settle, Slot,
-        Spec, Stated, Suggestions, blocking, dispatch,
+        Access, CONFIRMATION_TOKEN, Context, Decides, Decorate, Decoration, Extractor, Failure,
+        Guard, Handler, Job, Lend, Need, NotState, Probe, Provided, Settle, Slot, Sort, Source,
+        Spec, Stated, blocking, dispatch, job, list_cursor, receiver,
     };
+
+    pub use crate::adapters::extractor::Extracts;
+    pub use crate::tool::pick::{apply, wanted};
+
+    /// The traits whose method the macro calls on a `Source`.
+    pub mod sources {
+        pub use crate::adapters::extractor::{ByExtractor as _, ByStatelessExtractor as _};
+        pub use crate::tool::ByFromCaller as _;
+    }
+
+    pub mod marks {
+        pub use toolcast_macros::{mcp_prompt, mcp_resource, mcp_tool};
+    }
 
     pub mod info {
         pub use crate::tool::info::{description, instructions, name, title, version, website_url};

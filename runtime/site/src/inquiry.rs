@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use toolcast_core::{BoxError, Caller, Principal, Registry, State, ToolError, mcp_tool, tools};
+use toolcast_core::{BoxError, Caller, Registry, State, ToolError, mcp_tool, tools};
 
 use super::form::InquiryForm;
 
@@ -128,7 +128,11 @@ async fn send_inquiry(
     }
     let form = desk.form.name.clone();
     let fields = desk.filled_in(fields)?;
-    let identity = json!([form, fields, caller.principal().map(Principal::id)]);
+    let person = caller.principal().map(|principal| match principal.tenant() {
+        Some(tenant) => json!([tenant, principal.id()]),
+        None => json!(principal.id()),
+    });
+    let identity = json!([form, fields, person]);
     let inquiry = Inquiry {
         form,
         fields,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::civil::DateTime;
+use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OptionalExtension, Result, Row, params};
 
 const SCHEMA: &str = "
@@ -47,7 +48,9 @@ impl Ledger {
     }
 
     pub fn has_table(&self, at: DateTime, party_size: u8) -> Result<bool> {
-        self.lock().prepare_cached(&format!("SELECT 1 {FREE_TABLE}"))?.exists((at, party_size))
+        self.lock()
+            .prepare_cached(&format!("SELECT 1 {FREE_TABLE}"))?
+            .exists((at.to_string(), party_size))
     }
 
     /// Finds a table and takes it in one statement, so that two parties cannot get the same one.
@@ -64,7 +67,7 @@ impl Ledger {
              SELECT id, ?1, ?2, ?3, ?4, ?5 {FREE_TABLE} RETURNING *"
         );
         self.lock()
-            .query_one(&insert, params![at, party_size, name, guest, source], read)
+            .query_one(&insert, params![at.to_string(), party_size, name, guest, source], read)
             .optional()
     }
 
@@ -82,7 +85,7 @@ impl Ledger {
     pub fn of_guest(&self, guest: &str, after: DateTime) -> Result<Vec<Booking>> {
         self.lock()
             .prepare_cached("SELECT * FROM bookings WHERE guest = ? AND at > ? ORDER BY at, id")?
-            .query_map((guest, after), read)?
+            .query_map((guest, after.to_string()), read)?
             .collect()
     }
 
@@ -92,9 +95,10 @@ impl Ledger {
 }
 
 fn read(row: &Row<'_>) -> Result<Booking> {
+    let at: String = row.get("at")?;
     Ok(Booking {
         id: row.get("id")?,
-        at: row.get("at")?,
+        at: at.parse().map_err(|error| FromSqlError::Other(Box::new(error)))?,
         party_size: row.get("party_size")?,
         name: row.get("name")?,
         source: row.get("source")?,

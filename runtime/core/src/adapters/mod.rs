@@ -1,6 +1,8 @@
 //! Where a server meets other crates. Each adapter adds its own methods to the server or its builder.
 
 mod axum;
+#[allow(missing_docs, reason = "what is public here is for the macros")]
+pub(crate) mod extractor;
 mod hyper;
 #[cfg(feature = "oauth")]
 pub(crate) mod oauth;

@@ -2,43 +2,29 @@
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use futures_util::FutureExt;
 use tracing::Instrument;
 
-use super::access;
 use super::budget::Budgeted;
 use super::confirm::Ticket;
 use super::ending::Stop;
 use super::engine::Engine;
+use super::invocation::Invocation;
 use super::memory::Grant;
-use super::peer::{Payer, Peer};
+use super::peer::Payer;
 use super::refusal::Refusal;
 use super::report::Report;
-use super::rounds::{Answers, Rounds};
+use super::rounds::Rounds;
 use super::run::{self, Run, Started};
 use super::slots::Slot;
 use super::store::RunOutcome;
-use crate::catalog::Descriptor;
-use crate::host::{self, Instant};
-use crate::json::{Json, Tape};
+use super::{access, middleware};
+use crate::host;
+use crate::json::Tape;
 use crate::shape::{Invalid, Options};
-use crate::tool::{Ask, Caller, Completer, Completion, Context, Handler, Progress, ToolError};
-
-pub(crate) struct Call<'a> {
-    pub descriptor: &'a Arc<Descriptor>,
-    pub arguments: Json<'a>,
-    /// The arguments came as strings, as those of a prompt, a URI or a query do.
-    pub textual: bool,
-    pub caller: Caller,
-    pub peer: Peer,
-    /// When the request had come in whole, from which the deadline counts.
-    pub arrived: Instant,
-    pub memory: &'a Grant,
-    pub progress: Progress,
-    pub answers: Answers<'a>,
-}
+use crate::tool::{Ask, Context, Handler};
 
 /// A call once it needs its message no more.
 #[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
@@ -62,9 +48,13 @@ impl<T: Budgeted> Begun<T> {
 }
 
 impl Engine {
-    pub async fn begin<T: Budgeted>(&self, mut call: Call<'_>, handler: &Handler<T>) -> Begun<T> {
+    pub async fn begin<T: Budgeted>(
+        &self,
+        mut call: Invocation<'_>,
+        handler: &Handler<T>,
+    ) -> Begun<T> {
         let descriptor = call.descriptor;
-        let deadline = call.arrived + self.policy.deadline;
+        let deadline = call.due();
         call.caller.tool.clone_from(&descriptor.spec.name);
         let report = Report::new(descriptor, self.hooks.as_ref(), &call.caller, call.arrived);
         let preparing = AssertUnwindSafe(self.prepare(&call, handler)).catch_unwind();
@@ -82,14 +72,21 @@ impl Engine {
 
     async fn prepare<T: Budgeted>(
         &self,
-        call: &Call<'_>,
+        call: &Invocation<'_>,
         handler: &Handler<T>,
     ) -> Result<Started<T>, Stop> {
         let descriptor = call.descriptor;
-        let payer = Payer::of(call.peer, call.caller.principal());
+        let payer = call.payer();
         self.limits.take(descriptor, payer).await?;
-        access::admit(&descriptor.spec.access, &call.caller)?;
+        access::admit(&descriptor.spec.access, &call.caller).await?;
         let valid = self.validate(call)?;
+        if !descriptor.spec.values.is_empty() {
+            Box::pin(self.check_values(call, valid.root())).await?;
+        }
+        if self.middleware.is_some() {
+            // Middleware can ask for the arguments as a `Value`.
+            call.memory.hold_copy(valid.root())?;
+        }
         let mut context = Context {
             kind: descriptor.kind,
             input: &descriptor.input,
@@ -106,29 +103,32 @@ impl Engine {
         } else {
             (self.slots.take(payer, Some(descriptor))?, None, None)
         };
-        let job = handler.start(&context);
+        let job = match &self.middleware {
+            Some(chain) => Ok(middleware::wrap(chain, descriptor, handler, &context)),
+            None => handler(&context),
+        };
         let job = match ticket {
             Some(ticket) => ticket.settling(job, context.ask),
             None => job?,
         };
-        Ok(Started { job, signals: context.signals.into_inner(), rounds, slot })
+        Ok(Started {
+            job,
+            signals: context.signals.into_inner(),
+            rounds,
+            slot,
+            is_wrapped: self.middleware.is_some(),
+        })
     }
 
-    fn validate<'a>(&self, call: &Call<'a>) -> Result<Tape<'a>, Refusal> {
-        let Descriptor { input, spec, .. } = &**call.descriptor;
+    fn validate<'a>(&self, call: &Invocation<'a>) -> Result<Tape<'a>, Refusal> {
         let options = Options {
             lenient: self.policy.lenient || call.textual,
             ignored_keys: &self.policy.ignored_keys,
             null_is_unknown: false,
             budget: Some(call.memory),
         };
-        input.validate(call.arguments, options).map_err(|invalid| match invalid {
-            Invalid::Faults(faults) => {
-                let error = ToolError::invalid_input(
-                    faults.report(format_args!("call {} again", spec.name)),
-                );
-                faults.argument.into_iter().fold(error, ToolError::with_argument).into()
-            }
+        call.descriptor.input.validate(call.arguments, options).map_err(|invalid| match invalid {
+            Invalid::Faults(faults) => Refusal::invalid(faults, &call.descriptor.spec.name),
             Invalid::Busy => Refusal::busy(),
         })
     }
@@ -136,7 +136,7 @@ impl Engine {
     /// Clears a call that needs the person's confirmation, or may ask for input.
     async fn resume(
         &self,
-        call: &Call<'_>,
+        call: &Invocation<'_>,
         context: &mut Context<'_>,
         payer: Option<Payer<'_>>,
     ) -> Result<(Slot, Option<Box<Rounds>>, Option<Ticket>), Stop> {
@@ -156,21 +156,5 @@ impl Engine {
         }
         // Only questions need the rounds again, and their binding is as large as the arguments.
         Ok((slot?, descriptor.asks.then(|| Box::new(rounds)), ticket))
-    }
-
-    /// Runs an argument's `complete` function, behind the limits of its prompt or resource.
-    pub async fn complete(
-        &self,
-        call: Call<'_>,
-        completer: Completer,
-        completion: Completion,
-    ) -> Result<Vec<String>, Refusal> {
-        let payer = Payer::of(call.peer, call.caller.principal());
-        self.limits.take(call.descriptor, payer).await?;
-        let _slot = self.slots.take(payer, None)?;
-        let running = run::run_read_only(completer(completion), call.descriptor);
-        let values = host::before(call.arrived + self.policy.deadline, running).await;
-        let values = values.unwrap_or_else(|| Err(run::too_long(false)));
-        Ok(values.inspect_err(|error| error.log(&call.descriptor.spec.name))?)
     }
 }

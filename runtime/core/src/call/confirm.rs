@@ -104,7 +104,7 @@ impl Engine {
         let summary = match &tool.spec.summary {
             Some(handler) => {
                 let _slot = self.slots.take(payer, None)?;
-                run::run_read_only(handler.start(context)?, tool).await?
+                run::run_read_only(handler(context)?, tool).await?
             }
             // Each value takes a character, and the next a comma.
             None if context.arguments.size() > CEILING / 2 => return Err(too_much().into()),
@@ -143,7 +143,7 @@ impl Engine {
                     store,
                     token,
                     summary,
-                    patience: store::patience(self.policy.deadline),
+                    patience: store::patience(self.policy.deadline()),
                 });
             }
             Claim::Stale => {
@@ -203,6 +203,7 @@ impl Ticket {
             let result = async { job?.await }.await;
             let outcome = match &result {
                 Ok(_) | Err(Failure::Unsendable(_)) => RunOutcome::Succeeded,
+                Err(Failure::Panicked(_)) => RunOutcome::Unknown,
                 Err(_) if ask.is_some_and(|ask| ask.round().is_open()) => RunOutcome::NotRun,
                 Err(_) => RunOutcome::Failed,
             };

@@ -8,6 +8,7 @@ use arc_swap::ArcSwap;
 
 use super::hooks::Hooks;
 use super::memory::Memory;
+use super::middleware::Chain;
 use super::rate::Limits;
 use super::slots::Slots;
 use super::store::Confirmations;
@@ -27,6 +28,7 @@ pub(crate) struct Engine {
     pub confirmations: Confirmations,
     pub slots: Arc<Slots>,
     pub memory: Memory,
+    pub middleware: Option<Chain>,
     pub hooks: Option<Arc<Hooks>>,
 }
 
@@ -34,7 +36,19 @@ pub(crate) struct Policy {
     pub lenient: bool,
     pub ignored_keys: Vec<String>,
     pub list_protected: bool,
-    pub deadline: Duration,
+    pub deadline: Option<Duration>,
+}
+
+impl Policy {
+    /// Proxies and hosts give up on a request after a minute.
+    pub fn deadline(&self) -> Duration {
+        self.deadline.unwrap_or(Duration::from_secs(50))
+    }
+
+    /// No proxy is in front of stdio, and its client can cancel, so this only ends what has hung.
+    pub fn stdio_deadline(&self) -> Duration {
+        self.deadline.unwrap_or(Duration::from_hours(1))
+    }
 }
 
 impl Engine {

@@ -63,6 +63,7 @@ impl Hooks {
             CallRecord { count: 0, ..record.clone() }
         });
         tally.count += 1;
+        tally.principal.take_if(|known| Some(&*known) != record.principal.as_ref());
         if tally.agent != record.agent {
             tally.agent = "several".into();
         }

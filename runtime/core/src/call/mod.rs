@@ -1,5 +1,5 @@
 //! The one path that every call takes, by whichever surface it came. [`begin`] has its first half,
-//! and [`run`] the second: rate limit → access → validate → confirm → slot → run → budget → report.
+//! and [`run`] the second: rate limit → access → validate → confirm → slot → middleware → run → budget → report.
 
 pub(crate) mod access;
 mod begin;
@@ -7,9 +7,12 @@ mod budget;
 mod confirm;
 mod ending;
 mod engine;
+pub(crate) mod helpers;
 mod hooks;
+mod invocation;
 pub(crate) mod limiter;
 mod memory;
+mod middleware;
 mod peer;
 mod pool;
 mod rate;
@@ -22,11 +25,14 @@ mod slots;
 pub(crate) mod store;
 mod summary;
 
-pub(crate) use self::begin::{Begun, Call};
+pub(crate) use self::begin::Begun;
 pub(crate) use self::ending::Stop;
 pub(crate) use self::engine::{Engine, Policy};
 pub(crate) use self::hooks::{Hook, Hooks};
+pub(crate) use self::invocation::{Invocation, LONGEST_DEADLINE};
 pub(crate) use self::memory::{Grant, Memory};
+pub(crate) use self::middleware::Middleware;
+pub use self::middleware::{Call, Next, Output};
 pub(crate) use self::peer::{Payer, Peer};
 pub(crate) use self::rate::Limits;
 pub use self::record::{CallOutcome, CallRecord};

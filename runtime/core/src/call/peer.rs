@@ -20,7 +20,7 @@ pub(crate) enum Peer {
 /// Whose allowance and share a request is taken from.
 #[derive(Clone, Copy, Hash)]
 pub(crate) enum Payer<'a> {
-    Principal(&'a str),
+    Principal { tenant: Option<&'a str>, id: &'a str },
     Network(IpAddr),
     Crowd(&'static str),
 }
@@ -29,7 +29,10 @@ impl<'a> Payer<'a> {
     /// Local peers pay nothing.
     pub fn of(peer: Peer, principal: Option<&'a Principal>) -> Option<Self> {
         let by_address = Self::at(peer)?;
-        Some(principal.map_or(by_address, |principal| Self::Principal(principal.id())))
+        Some(principal.map_or(by_address, |principal| Self::Principal {
+            tenant: principal.tenant(),
+            id: principal.id(),
+        }))
     }
 
     /// The payer before anybody has signed in. One IPv6 customer has a whole /64.
@@ -49,7 +52,10 @@ impl<'a> Payer<'a> {
 impl fmt::Display for Payer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Principal(id) => write!(f, "principal:{id}"),
+            Self::Principal { tenant: None, id } => write!(f, "principal:{id}"),
+            Self::Principal { tenant: Some(tenant), id } => {
+                write!(f, "tenant:{}:{tenant}:{id}", tenant.len())
+            }
             Self::Network(address) => write!(f, "address:{address}"),
             Self::Crowd(name) => write!(f, "crowd:{name}"),
         }

@@ -76,12 +76,16 @@ impl Limits {
         payer.zip(self.others.as_ref()).map_or(Ok(()), |(payer, others)| others.take(payer, ()))
     }
 
+    /// Whether the payer may send one more such request.
+    pub fn check_other(&self, payer: Option<Payer<'_>>) -> Result<(), Refusal> {
+        payer.zip(self.others.as_ref()).map_or(Ok(()), |(payer, others)| others.check(payer))
+    }
+
     /// Whether a message is worth parsing. A large one is not, from a caller whose requests keep
     /// running nothing.
     pub fn admit_message(&self, payer: Option<Payer<'_>>, bytes: usize) -> Result<(), Refusal> {
         const LARGE: usize = 64 << 10;
-        let counted = payer.zip(self.others.as_ref()).filter(|_| bytes > LARGE);
-        counted.map_or(Ok(()), |(payer, others)| others.check(payer))
+        if bytes > LARGE { self.check_other(payer) } else { Ok(()) }
     }
 }
 

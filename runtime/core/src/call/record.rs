@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::tool::{ErrorCode, Surface};
+use crate::tool::{ErrorCode, Principal, Surface};
 
 /// One tool call, without its arguments or its answer.
 #[derive(Clone, Debug)]
@@ -10,6 +10,8 @@ use crate::tool::{ErrorCode, Surface};
 pub struct CallRecord {
     /// The tool's name.
     pub tool: String,
+    /// Who called, if they were signed in. A record that stands for several callers has none.
+    pub principal: Option<Principal>,
     /// How the call ended.
     pub outcome: CallOutcome,
     /// The declared argument that was first at fault, if the input was refused.

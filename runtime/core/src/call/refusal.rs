@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::shape::Excess;
+use crate::shape::{Excess, Faults};
 use crate::tool::ToolError;
 
 /// Only the server's own guards name a remedy. So an error that a function passes up, even one of
@@ -30,6 +30,11 @@ impl Refusal {
         let seconds = (wait.as_secs() + u64::from(wait.subsec_nanos() > 0)).max(1);
         let error = ToolError::rate_limited(format!("Too many calls. Try again in {seconds} s."));
         Self { error, remedy: Remedy::Wait(seconds) }
+    }
+
+    pub fn invalid(faults: Faults, tool: &str) -> Self {
+        let error = ToolError::invalid_input(faults.report(format_args!("call {tool} again")));
+        faults.argument.into_iter().fold(error, ToolError::with_argument).into()
     }
 
     pub fn busy() -> Self {

@@ -34,7 +34,7 @@ impl Report {
     ) -> Self {
         let hooks = hooks.filter(|_| descriptor.kind == Kind::Tool);
         Self {
-            span: span(descriptor),
+            span: span(descriptor, caller),
             descriptor: Arc::clone(descriptor),
             to: hooks.map(|hooks| (Arc::clone(hooks), caller.clone())),
             started,
@@ -68,6 +68,7 @@ impl Drop for Report {
         let Some((hooks, caller)) = &self.to else { return };
         let record = CallRecord {
             tool: self.descriptor.spec.name.to_string(),
+            principal: caller.principal().cloned(),
             outcome: self.outcome,
             argument: self.argument.take(),
             at: host::now(),
@@ -81,7 +82,7 @@ impl Drop for Report {
 }
 
 /// A span with the attribute names of OpenTelemetry's conventions for MCP.
-fn span(Descriptor { kind, spec, .. }: &Descriptor) -> Span {
+fn span(Descriptor { kind, spec, .. }: &Descriptor, caller: &Caller) -> Span {
     let (method, tool, prompt, uri) = match kind {
         Kind::Tool => ("tools/call", Some(&*spec.name), None, None),
         Kind::Prompt => ("prompts/get", None, Some(&*spec.name), None),
@@ -96,6 +97,7 @@ fn span(Descriptor { kind, spec, .. }: &Descriptor) -> Span {
         gen_ai.tool.name = tool,
         gen_ai.prompt.name = prompt,
         mcp.resource.uri = uri,
+        traceparent = caller.traceparent(),
         "error.type" = Empty,
     )
 }

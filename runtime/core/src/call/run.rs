@@ -25,6 +25,8 @@ pub(super) struct Started<T> {
     /// For a call that may go on to another round.
     pub rounds: Option<Box<Rounds>>,
     pub slot: Slot,
+    /// Middleware is around the function, and builds its arguments only when it goes on to it.
+    pub is_wrapped: bool,
 }
 
 /// A call on its way to its end, with all that lasts until then.
@@ -49,13 +51,15 @@ impl<T: Budgeted> Run<T> {
     /// Runs the function, and holds the memory of its arguments for as long.
     pub async fn end(mut self, mut memory: Grant) -> Result<T, Stop> {
         let Some(call) = &mut self.unfinished else { return Err(too_long(false).into()) };
-        memory.forget_message();
+        if !call.started.is_wrapped {
+            memory.forget_message();
+        }
         call.memory = Some(memory);
         let writes = call.report.descriptor.writes();
         let result = host::before(self.deadline, call.result()).await;
         match (result, self.unfinished.take()) {
             (Some(result), Some(call)) => call.conclude(result),
-            (_, Some(call)) if !call.outlives_caller() => {
+            (_, Some(call)) if !call.outlives_caller() && !call.started.is_wrapped => {
                 call.cancel();
                 call.conclude(Err(too_long(false)))
             }
@@ -71,19 +75,22 @@ impl<T: Budgeted> Drop for Run<T> {
     fn drop(&mut self) {
         let Some(mut call) = self.unfinished.take() else { return };
         call.cancel();
-        if call.outlives_caller() {
+        if call.outlives_caller() || call.started.is_wrapped {
+            let is_cancelled = !call.outlives_caller() && Instant::now() < self.deadline;
             host::detach(async move {
+                // Middleware always gets to its end, also around a read that is stopped.
                 let result = call.result().await;
-                let _nobody_waits = call.conclude(result);
+                if !is_cancelled {
+                    let _nobody_waits = call.conclude(result);
+                }
             });
         }
     }
 }
 
 impl<T: Budgeted> Unfinished<T> {
-    /// A thread cannot be stopped, so a read that is not async keeps its slot to its end as well.
     fn outlives_caller(&self) -> bool {
-        self.report.descriptor.writes() || self.report.descriptor.spec.blocking
+        self.report.descriptor.runs_to_its_end()
     }
 
     fn cancel(&self) {
@@ -128,7 +135,7 @@ fn caught<T>(job: &mut Job<T>, writes: bool) -> impl Future<Output = Result<T, T
 
 fn failed(failure: Failure, wrote: bool) -> ToolError {
     match failure {
-        Failure::Returned(error) => error,
+        Failure::Returned(error) | Failure::Panicked(error) => error,
         Failure::Unsendable(cause) if wrote => ToolError::internal(
             "The action was carried out, so do not repeat it, but its result cannot be sent.",
         )

@@ -46,6 +46,7 @@ impl Descriptor {
         spec: Spec,
         server_budget: Option<usize>,
     ) -> Result<Self, String> {
+        spec.check()?;
         defaults::check(spec.input)?;
         let input = Input::new(spec.input, spec.input_schema, &spec.supplied)?;
         let budget = spec.budget.or(server_budget).filter(|_| kind == Kind::Tool);
@@ -82,6 +83,11 @@ impl Descriptor {
         !self.spec.hints.read_only
     }
 
+    /// Whether a call goes on when nobody waits for it. A write must, and a thread cannot be stopped.
+    pub fn runs_to_its_end(&self) -> bool {
+        self.writes() || self.spec.blocking
+    }
+
     /// Whether a call may stop to ask, for input or for a confirmation.
     pub fn takes_rounds(&self) -> bool {
         self.asks || self.spec.hints.consequential
@@ -91,10 +97,19 @@ impl Descriptor {
     pub fn cache(&self) -> Option<Cache> {
         let is_personal = |need: &Need| matches!(need, Need::Caller | Need::Cursor | Need::Ask);
         let public = self.spec.access.is_open_on(Surface::Remote)
-            && !self.spec.needs.iter().any(is_personal);
+            && !self.spec.needs.iter().any(is_personal)
+            && self.spec.values.is_empty();
         // What a person answered is no part of a resource's URI. A plain route cannot ask.
         let seconds = self.spec.cache_seconds.filter(|_| !self.asks || self.kind == Kind::Tool)?;
         Some(Cache { seconds, public })
+    }
+
+    /// Whether every caller on every surface is shown the same of it.
+    pub(super) fn is_listed_alike(&self) -> bool {
+        let Spec { access, values, .. } = &self.spec;
+        access.is_open_on(Surface::Remote)
+            && access.is_open_on(Surface::InPage)
+            && (values.is_empty() || self.kind != Kind::Tool)
     }
 
     pub(super) fn notifies(&self) -> bool {
@@ -103,7 +118,8 @@ impl Descriptor {
 
     pub(super) fn offers_completions(&self) -> bool {
         let has_enum = self.arguments.iter().any(|argument| !argument.choices.is_empty());
-        self.kind != Kind::Tool && (has_enum || !self.spec.completers.is_empty())
+        self.kind != Kind::Tool
+            && (has_enum || !self.spec.completers.is_empty() || !self.spec.values.is_empty())
     }
 }
 

@@ -6,4 +6,4 @@ mod snapshot;
 mod template;
 
 pub(crate) use self::descriptor::{CEILING, Cache, Descriptor};
-pub(crate) use self::snapshot::{Catalog, Entry, List};
+pub(crate) use self::snapshot::{Catalog, Entry, List, Section};

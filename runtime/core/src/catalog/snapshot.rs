@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::descriptor::Descriptor;
-use super::listing;
+use super::listing::{Listed, is_template};
 use crate::tool::role::{self, Role};
 use crate::tool::{Definition, Handler, Registry};
 
@@ -21,13 +21,23 @@ pub(crate) struct Catalog {
 pub(crate) struct List<R: Role> {
     entries: Vec<Entry<R>>,
     by_address: HashMap<String, usize>,
+    /// All that are no templates, and those that are.
+    pub plain: Section,
+    pub templates: Section,
+}
+
+/// The entries that one request lists.
+#[derive(Default)]
+pub(crate) struct Section {
+    indices: Vec<usize>,
+    /// Their JSON with commas between, if it is the same for every caller.
+    pub for_all: Option<Vec<u8>>,
 }
 
 pub(crate) struct Entry<R: Role> {
     pub descriptor: Arc<Descriptor>,
     pub handler: Handler<R::Output>,
-    /// Its JSON in a list.
-    pub listed: Vec<u8>,
+    pub listed: Listed,
 }
 
 impl Catalog {
@@ -54,19 +64,34 @@ impl Catalog {
 impl<R: Role> List<R> {
     /// `budget` is the server's, for entries that have none.
     pub fn new(registry: Registry<R>, budget: Option<usize>) -> Result<Self, String> {
-        let mut list = Self { entries: Vec::new(), by_address: HashMap::new() };
+        let mut entries = Vec::new();
+        let mut by_address = HashMap::new();
         for Definition { spec, handler } in registry.0 {
             let name = spec.name.clone();
-            let descriptor =
-                Descriptor::new(R::KIND, spec, budget).map_err(|why| format!("`{name}`: {why}"))?;
+            let named = |why| format!("`{name}`: {why}");
+            let descriptor = Descriptor::new(R::KIND, spec, budget).map_err(named)?;
             let address = descriptor.address();
-            if list.by_address.insert(address.into(), list.entries.len()).is_some() {
+            if by_address.insert(address.into(), entries.len()).is_some() {
                 return Err(format!("the {} `{address}` was added twice", R::KIND.noun()));
             }
-            let listed = listing::render(&descriptor);
-            list.entries.push(Entry { descriptor: Arc::new(descriptor), handler, listed });
+            let listed = Listed::new(&descriptor).map_err(named)?;
+            entries.push(Entry { descriptor: Arc::new(descriptor), handler, listed });
         }
-        Ok(list)
+        let section = |indices: Vec<usize>| {
+            let each = || indices.iter().map(|index| &entries[*index]);
+            let is_alike = each().all(|entry: &Entry<R>| entry.descriptor.is_listed_alike());
+            let for_all = is_alike.then(|| {
+                each().map(|entry| &entry.listed.json[..]).collect::<Vec<_>>().join(&b',')
+            });
+            Section { indices, for_all }
+        };
+        let (templates, plain) =
+            (0..entries.len()).partition(|index| is_template(&entries[*index].descriptor));
+        Ok(Self { plain: section(plain), templates: section(templates), entries, by_address })
+    }
+
+    pub fn of<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a Entry<R>> {
+        section.indices.iter().map(|index| &self.entries[*index])
     }
 
     pub fn get(&self, address: &str) -> Option<&Entry<R>> {

@@ -10,7 +10,10 @@ use super::request::{Carrier, Request, Sender};
 use super::shared::Protocol;
 use super::version::{CAPABILITIES_KEY, VERSION_KEY, Version};
 use crate::catalog::Catalog;
-use crate::json::Json;
+use crate::json::{Json, Tape, put};
+
+/// A request's `_meta` is kept throughout its call.
+const MAX_META: usize = 32 << 10;
 
 impl Protocol {
     /// The method and the request, or nothing for a notification, which is then done with.
@@ -22,6 +25,11 @@ impl Protocol {
     ) -> Result<Option<(&'a str, Request<'a>)>, RpcError> {
         let envelope = Envelope::read(message)?;
         let Envelope { id, method, params, meta } = envelope;
+        if sender.caller.visit().meta.len() > MAX_META {
+            return Err(RpcError::malformed_params(format!(
+                "`_meta` can have {MAX_META} bytes at most."
+            )));
+        }
         let version = match sender.carrier {
             Carrier::Http => {
                 let headers = sender.caller.headers();
@@ -88,10 +96,25 @@ fn version_of(
 
 /// What the client calls itself: in this message, or else in its handshake.
 pub(super) fn client_name(message: Json<'_>, carrier: &Carrier) -> Option<String> {
-    let meta = message.get("params").and_then(|params| params.get("_meta"));
-    let client = meta.and_then(|meta| meta.get("io.modelcontextprotocol/clientInfo"));
+    let client = meta_of(message).and_then(|meta| meta.get("io.modelcontextprotocol/clientInfo"));
     client.and_then(envelope::client_name).or_else(|| match carrier {
         Carrier::Stream(connection) => connection.handshake().1,
         _ => None,
     })
+}
+
+/// The members of `_meta` that are not the protocol's own as JSON text, or nothing if there are none.
+pub(super) fn own_meta(message: Json<'_>) -> Vec<u8> {
+    let members = meta_of(message).into_iter().flat_map(Json::members);
+    let mut own =
+        members.filter(|(key, _)| !key.starts_with("io.modelcontextprotocol/")).peekable();
+    let mut text = Vec::new();
+    if own.peek().is_some() {
+        put(&mut text, &Tape::object(own).root());
+    }
+    text
+}
+
+fn meta_of(message: Json<'_>) -> Option<Json<'_>> {
+    message.get("params")?.get("_meta")
 }

@@ -15,7 +15,6 @@ use super::response::Response;
 use super::shared::Protocol;
 use crate::call::{Grant, Payer, Peer, Refusal};
 use crate::catalog::Catalog;
-use crate::catalog::listing::is_template;
 use crate::json::{self, IdScanner, Json};
 use crate::tool::{Caller, Outlet};
 
@@ -27,7 +26,7 @@ impl Protocol {
         exchange: Exchange,
         outlet: Option<Outlet>,
     ) -> Response {
-        let Exchange { mut visit, peer, carrier, arrived, mut memory } = exchange;
+        let Exchange { mut visit, peer, carrier, arrived, deadline, mut memory } = exchange;
         let payer = Payer::of(peer, visit.principal.as_ref());
         let tape = match self.parse(&message, payer, &mut memory) {
             Ok(tape) => tape,
@@ -38,10 +37,18 @@ impl Protocol {
             _ => None,
         };
         visit.client_name = accept::client_name(tape.root(), &carrier);
+        visit.meta = accept::own_meta(tape.root());
         let step = {
             let caller = Caller::new(*visit, &self.engine.provided);
-            let sender =
-                Sender { caller, peer, carrier: &carrier, arrived, memory: &memory, outlet };
+            let sender = Sender {
+                caller,
+                peer,
+                carrier: &carrier,
+                arrived,
+                deadline,
+                memory: &memory,
+                outlet,
+            };
             unless_cancelled(tracked.as_ref(), pin!(self.begin(tape.root(), &sender))).await
         };
         // A function may run for long, and its arguments are built.
@@ -118,13 +125,15 @@ impl Protocol {
                 return Box::pin(self.read_resource(request)).await;
             }
             "completion/complete" if serves.completions => Box::pin(self.complete(request)).await?,
-            "tools/list" if serves.tools => self.list("tools", tools, |_| true, request)?,
-            "prompts/list" if serves.prompts => self.list("prompts", prompts, |_| true, request)?,
-            "resources/list" if serves.resources => {
-                self.list("resources", resources, |resource| !is_template(resource), request)?
+            "tools/list" if serves.tools => {
+                self.list("tools", tools, &tools.plain, request).await?
             }
+            "prompts/list" if serves.prompts => {
+                self.list("prompts", prompts, &prompts.plain, request).await?
+            }
+            "resources/list" if serves.resources => Box::pin(self.list_resources(request)).await?,
             "resources/templates/list" if serves.resources => {
-                self.list("resourceTemplates", resources, is_template, request)?
+                self.list("resourceTemplates", resources, &resources.templates, request).await?
             }
             "server/discover" => self.greeting.discover(request),
             "initialize" if legacy => self.greeting.initialize(request),

@@ -4,6 +4,7 @@ use http::StatusCode;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::content;
 use super::response::Response;
 use super::version::Version;
 use crate::call::{Refusal, Remedy};
@@ -167,8 +168,8 @@ impl From<Refusal> for RpcError {
         };
         let limited = matches!(refusal.remedy, Remedy::Wait(_));
         let status = if limited { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::OK };
-        let mut rpc = Self::new(status, code, error.to_string())
-            .with_data(json!({ "code": error.code().as_str() }));
+        let mut rpc =
+            Self::new(status, code, error.to_string()).with_data(content::of_error(error).into());
         rpc.0.refusal = Some(refusal);
         rpc
     }
@@ -180,7 +181,8 @@ pub(crate) fn status_of(code: ErrorCode) -> StatusCode {
         ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
         ErrorCode::NotFound => StatusCode::NOT_FOUND,
-        ErrorCode::ConfirmRequired => StatusCode::CONFLICT,
+        ErrorCode::Conflict | ErrorCode::ConfirmRequired => StatusCode::CONFLICT,
+        ErrorCode::Failed => StatusCode::UNPROCESSABLE_ENTITY,
         ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         ErrorCode::UpstreamUnavailable => StatusCode::BAD_GATEWAY,
         ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,

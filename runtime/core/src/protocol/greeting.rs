@@ -3,17 +3,21 @@
 use serde_json::{Map, Value, json};
 
 use super::envelope;
+use super::reply::{SERVER_KEY, meta_members};
 use super::request::{Carrier, Request};
 use super::response::Response;
 use super::version::Version;
 use crate::catalog::{Cache, Catalog};
 use crate::json::{Json, present};
-use crate::tool::ServerInfo;
+use crate::tool::{Decoration, ServerInfo};
 
 pub(super) const SHARED: Cache = Cache { seconds: 300, public: true };
 
 pub(crate) struct Greeting {
     pub info: ServerInfo<String>,
+    pub decoration: Decoration,
+    /// The members that the app adds to the `_meta` of a greeting.
+    own_meta: String,
     /// The member of a result's `_meta` that names the server.
     pub(super) server_meta: String,
     implementation: Value,
@@ -38,22 +42,29 @@ impl Serves {
 }
 
 impl Greeting {
-    pub fn new(info: ServerInfo<String>) -> Self {
+    pub fn new(info: ServerInfo<String>, decoration: Decoration) -> Self {
         let implementation = present(json!({
             "name": info.name,
             "version": info.version,
             "title": info.title,
             "description": info.description,
             "websiteUrl": info.website_url,
+            "icons": Some(&decoration.icons).filter(|icons| !icons.is_empty()),
         }));
         let server_meta = server_meta(&json!({ "name": info.name, "version": info.version }));
-        Self { info, server_meta, implementation: implementation.into() }
+        let own_meta = meta_members(decoration.meta.as_object().cloned().unwrap_or_default());
+        Self { info, decoration, own_meta, server_meta, implementation: implementation.into() }
     }
 
     pub(super) fn discover(&self, request: &Request<'_>) -> Response {
         let mut result = self.offer(request.catalog);
         result.insert("supportedVersions".into(), json!(Version::SUPPORTED));
-        request.reply.modern(&server_meta(&self.implementation)).cached(SHARED).object(&result)
+        request
+            .reply
+            .modern(&server_meta(&self.implementation))
+            .cached(SHARED)
+            .meta(&self.own_meta)
+            .object(&result)
     }
 
     pub(super) fn initialize(&self, request: &Request<'_>) -> Response {
@@ -68,7 +79,7 @@ impl Greeting {
         let mut result = self.offer(request.catalog);
         result.insert("protocolVersion".into(), version.0.into());
         result.insert("serverInfo".into(), self.implementation.clone());
-        request.reply.object(&result)
+        request.reply.meta(&self.own_meta).object(&result)
     }
 
     /// What `initialize` and `server/discover` have in common.
@@ -86,5 +97,5 @@ impl Greeting {
 }
 
 fn server_meta(server: &Value) -> String {
-    format!(r#""io.modelcontextprotocol/serverInfo":{server}"#)
+    format!(r#""{SERVER_KEY}":{server}"#)
 }

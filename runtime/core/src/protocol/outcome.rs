@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::content;
 use super::error::RpcError;
 use super::pretty::put_text_copy;
-use super::reply::Replier;
+use super::reply::{Replier, SERVER_KEY, meta_members};
 use super::response::Response;
 use super::shared::Protocol;
 use super::version::Version;
@@ -15,7 +15,7 @@ use crate::call::{Begun, Grant, Refusal, Remedy, Stop};
 use crate::catalog::{CEILING, Cache, Descriptor};
 use crate::json::{Json, Node, put};
 use crate::tool::role::Kind;
-use crate::tool::{ErrorCode, Message, Requests, ResourceOutput, ToolOutput};
+use crate::tool::{Conversation, ErrorCode, Message, Mixed, Requests, ResourceOutput, ToolOutput};
 
 /// Where a failed result's `_meta` has its code.
 const CODE_KEY: &str = "dev.toolcast/code";
@@ -37,7 +37,7 @@ pub(super) struct Awaited {
 
 pub(super) enum Called {
     Tool(Begun<ToolOutput>),
-    Prompt(Begun<Vec<Message>>),
+    Prompt(Begun<Conversation>),
     /// With the URI that was asked for.
     Resource(Begun<ResourceOutput>, String),
 }
@@ -88,7 +88,7 @@ impl Protocol {
     ) -> Result<Response, RpcError> {
         let refusal = match stop {
             Stop::Unconfirmed(json) => {
-                return Ok(self.structured(reply, &json, descriptor.budget.min(CEILING)));
+                return Ok(self.structured(reply, &json, &[], descriptor.budget.min(CEILING)));
             }
             Stop::Asks { requests, state } => return Ok(input_required(reply, &requests, &state)),
             Stop::BadState => {
@@ -102,7 +102,7 @@ impl Protocol {
             Stop::Failed(refusal) => refusal,
         };
         if descriptor.kind == Kind::Tool && !matches!(refusal.remedy, Remedy::Wait(_)) {
-            return Ok(failed(reply, refusal));
+            return Ok(failed(reply, refusal, version));
         }
         Err(refusal.into())
     }
@@ -115,18 +115,36 @@ impl Protocol {
         version: Version,
     ) -> Response {
         match output {
-            ToolOutput::Json(json) => self.structured(reply, &json, tool.text_budget),
-            ToolOutput::Text(text) => reply.write(text.len() + 64, |out| put_text(out, &text)),
-            ToolOutput::Content(blocks) => reply.object(&content::blocks(blocks, version)),
+            ToolOutput::Json(json) => self.structured(reply, &json, &[], tool.text_budget),
+            ToolOutput::Text(text) => reply.write(text.len() + 64, |out| put_text(out, &text, &[])),
+            ToolOutput::Mixed(mixed) => {
+                let Mixed { json, content, meta } = *mixed;
+                let blocks = content::blocks(content, version);
+                let meta = meta_members(meta);
+                match json {
+                    Some(json) => {
+                        self.structured(reply.meta(&meta), &json, &blocks, tool.text_budget)
+                    }
+                    None => reply.meta(&meta).object(&json!({ "content": blocks })),
+                }
+            }
         }
     }
 
     /// A structured result goes out twice, because some clients show only one of the copies.
-    fn structured(&self, reply: Replier<'_>, json: &[u8], budget: usize) -> Response {
+    fn structured(
+        &self,
+        reply: Replier<'_>,
+        json: &[u8],
+        blocks: &[Value],
+        budget: usize,
+    ) -> Response {
         reply.write(json.len() * 3 + 64, |out| {
             out.extend_from_slice(br#""content":[{"type":"text","text":""#);
             put_text_copy(out, json, self.settings.pretty_text, budget);
-            out.extend_from_slice(br#""}],"structuredContent":"#);
+            out.extend_from_slice(br#""}"#);
+            put_further(out, blocks);
+            out.extend_from_slice(br#","structuredContent":"#);
             out.extend_from_slice(json);
         })
     }
@@ -135,12 +153,13 @@ impl Protocol {
 fn prompt_result(
     reply: Replier<'_>,
     prompt: &Descriptor,
-    messages: Vec<Message>,
+    conversation: Conversation,
     version: Version,
 ) -> Response {
     let message = |Message { role, content }| json!({ "role": role, "content": content::block(content, version) });
-    let messages: Vec<_> = messages.into_iter().map(message).collect();
-    reply.object(&json!({ "description": prompt.spec.description, "messages": messages }))
+    let messages: Vec<_> = conversation.messages.into_iter().map(message).collect();
+    let description = conversation.description.as_deref().unwrap_or(&prompt.spec.description);
+    reply.object(&json!({ "description": description, "messages": messages }))
 }
 
 fn resource_result(
@@ -165,19 +184,37 @@ fn input_required(reply: Replier<'_>, requests: &Requests, state: &str) -> Respo
 
 /// A failure as a result, so that the model reads it. It has no structured part, which clients
 /// would check against the schema of a success.
-fn failed(reply: Replier<'_>, refusal: Refusal) -> Response {
+fn failed(reply: Replier<'_>, refusal: Refusal, version: Version) -> Response {
     let code = refusal.error.code().as_str();
     let text = [code, ": ", refusal.error.message()].concat();
-    let meta = ["\"", CODE_KEY, "\":\"", code, "\""].concat();
+    let mut meta = ["\"", CODE_KEY, "\":\"", code, "\""].concat();
+    for (key, value) in refusal
+        .error
+        .meta()
+        .iter()
+        .filter(|(key, _)| ![CODE_KEY, SERVER_KEY].contains(&key.as_str()))
+    {
+        meta = format!("{meta},{}:{value}", json!(key));
+    }
     let response = reply.meta(&meta).write(text.len() + 128, |out| {
-        put_text(out, &text);
+        put_text(out, &text, &content::blocks(refusal.error.content().to_vec(), version));
         out.extend_from_slice(br#","isError":true"#);
     });
     Response { refusal: Some(refusal), ..response }
 }
 
-fn put_text(out: &mut Vec<u8>, text: &str) {
+fn put_text(out: &mut Vec<u8>, text: &str, further: &[Value]) {
     out.extend_from_slice(br#""content":[{"type":"text","text":"#);
     put(out, text);
-    out.extend_from_slice(b"}]");
+    out.push(b'}');
+    put_further(out, further);
+}
+
+/// Ends the list of blocks, after its first.
+fn put_further(out: &mut Vec<u8>, blocks: &[Value]) {
+    for block in blocks {
+        out.push(b',');
+        put(out, block);
+    }
+    out.push(b']');
 }

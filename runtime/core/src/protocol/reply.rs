@@ -2,6 +2,7 @@
 
 use http::StatusCode;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::response::Response;
 use super::version::Version;
@@ -37,7 +38,7 @@ impl<'a> Replier<'a> {
         Self { cache: Some(cache), ..self }
     }
 
-    /// Adds a member to `_meta`.
+    /// Adds members to `_meta`.
     pub fn meta(self, meta: &'a str) -> Self {
         Self { meta, ..self }
     }
@@ -86,4 +87,13 @@ impl<'a> Replier<'a> {
         out.extend_from_slice(b"}}");
         Response { status: StatusCode::OK, body: out, refusal: None }
     }
+}
+
+pub(super) const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
+
+/// An app's members of `_meta` as text. The server's name is not for it to replace.
+pub(super) fn meta_members(mut meta: Map<String, Value>) -> String {
+    meta.remove(SERVER_KEY);
+    let object = Value::from(meta).to_string();
+    object[1..object.len() - 1].into()
 }

@@ -1,6 +1,7 @@
 //! A message, with what is known of how it came.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -9,7 +10,7 @@ use super::envelope::{object, string};
 use super::error::RpcError;
 use super::reply::Replier;
 use super::version::{CAPABILITIES_KEY, Version};
-use crate::call::{Answers, Call, Grant, Peer};
+use crate::call::{Answers, Grant, Invocation, Peer};
 use crate::catalog::{Catalog, Descriptor};
 use crate::host::Instant;
 use crate::json::Json;
@@ -22,6 +23,8 @@ pub(crate) struct Exchange {
     pub peer: Peer,
     pub carrier: Carrier,
     pub arrived: Instant,
+    /// How long it may take, unless its tool says otherwise.
+    pub deadline: Duration,
     pub memory: Grant,
 }
 
@@ -39,6 +42,7 @@ pub(super) struct Sender<'a> {
     pub peer: Peer,
     pub carrier: &'a Carrier,
     pub arrived: Instant,
+    pub deadline: Duration,
     pub memory: &'a Grant,
     /// Where notices go, if the surface can deliver them.
     pub outlet: Option<Outlet>,
@@ -60,15 +64,16 @@ impl Request<'_> {
         &'a self,
         descriptor: &'a Arc<Descriptor>,
         arguments: Json<'a>,
-    ) -> Result<Call<'a>, RpcError> {
+    ) -> Result<Invocation<'a>, RpcError> {
         let sender = self.sender;
-        let mut call = Call {
+        let mut call = Invocation {
             descriptor,
             arguments,
             textual: descriptor.kind != Kind::Tool,
             caller: sender.caller.clone(),
             peer: sender.peer,
             arrived: sender.arrived,
+            deadline: sender.deadline,
             memory: sender.memory,
             progress: Progress::default(),
             answers: Answers::default(),

@@ -4,6 +4,7 @@ use std::env::{self, VarError};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use serde_json::Value;
 
 use super::Server;
 use super::builder::ServerBuilder;
@@ -14,7 +15,8 @@ use crate::http::origin::{Origins, is_loopback};
 use crate::http::{Endpoint, Proxies, Routes, Timeouts};
 use crate::protocol::{Greeting, Protocol};
 use crate::seal::Sealer;
-use crate::tool::{Need, Provided, Spec};
+use crate::tool::role::Role;
+use crate::tool::{Need, Provided, Registry, Spec};
 
 /// Parsing, validating and deserializing all recurse, on a stack of 2 MiB.
 const DEEPEST: usize = 256;
@@ -23,6 +25,7 @@ impl ServerBuilder {
     /// Checks the settings and the registries, and renders what never changes.
     pub fn build(self) -> Result<Server, BuildError> {
         self.info.check().map_err(String::from)?;
+        self.decoration.check()?;
         if self.protocol.max_depth > DEEPEST {
             return Err(format!("max_depth can be {DEEPEST} at most").into());
         }
@@ -51,8 +54,9 @@ impl ServerBuilder {
         let engine = Engine {
             catalog: ArcSwap::from_pointee(catalog),
             provided: Arc::new(provided),
-            limits: Limits::new(self.rate_limit, self.rate_store, self.policy.deadline),
+            limits: Limits::new(self.rate_limit, self.rate_store, self.policy.deadline()),
             policy: self.policy,
+            middleware: (!self.middleware.is_empty()).then(|| self.middleware.into()),
             confirmations: self.confirmations,
             slots: Arc::new(Slots::new(self.max_calls_in_flight as usize)),
             memory: Memory::new(self.protocol.max_message_bytes),
@@ -63,7 +67,7 @@ impl ServerBuilder {
         Ok(Server(Arc::new(Endpoint {
             protocol: Arc::new(Protocol {
                 engine,
-                greeting: Greeting::new(self.info),
+                greeting: Greeting::new(self.info, self.decoration),
                 settings: self.protocol,
             }),
             proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header, is_public)?,
@@ -81,6 +85,16 @@ impl ServerBuilder {
     }
 }
 
+impl<R: Role> Registry<R> {
+    /// Every entry as a list gives it, whoever may see it, as for generated docs. It fails where
+    /// [`build`](ServerBuilder::build) would for one of them.
+    pub fn to_json(&self) -> Result<Vec<Value>, BuildError> {
+        let list = List::new(self.clone(), None)?;
+        let parsed = list.entries().iter().map(|entry| serde_json::from_slice(&entry.listed.json));
+        Ok(parsed.collect::<Result<_, _>>().map_err(|error| error.to_string())?)
+    }
+}
+
 fn sealer(given: Option<String>) -> Result<Sealer, String> {
     const VARIABLE: &str = "TOOLCAST_SECRET";
     let (source, secrets) = match (given, env::var(VARIABLE)) {
@@ -94,9 +108,9 @@ fn sealer(given: Option<String>) -> Result<Sealer, String> {
 
 fn require_state(spec: &Spec, provided: &Provided) -> Result<(), String> {
     for need in spec.needs {
-        let Need::State(wanted) = need else { continue };
-        let (id, name) = wanted();
-        if provided.state.iter().all(|(given, _)| *given != id) {
+        if let Need::State(lacking) = need
+            && let Some(name) = lacking(provided)
+        {
             return Err(format!(
                 "`{}` takes `State<{name}>`, but no `{name}` was given to `.state(…)`",
                 spec.name

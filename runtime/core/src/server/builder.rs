@@ -1,25 +1,31 @@
 //! A server's settings with their defaults, and those that say what is served.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::Server;
-use crate::call::{Confirmations, Hook, MemoryStore, Policy, RateStore};
+use crate::call::{
+    Call, Confirmations, Hook, MemoryStore, Middleware, Next, Output, Policy, RateStore,
+};
 use crate::http::origin::Site;
 use crate::http::{Authenticate, Authority, FORWARDED_FOR, Gate, LOOPBACK, Routes, Timeouts};
 use crate::protocol::Settings;
-use crate::tool::{RateLimit, Registry, ServerInfo, role};
+use crate::tool::{Decoration, Icon, RateLimit, Registry, ServerInfo, ToolError, role};
 
 /// The settings of a [`Server`]. The defaults are safe for a public site.
 #[must_use]
 pub struct ServerBuilder {
     pub(super) info: ServerInfo<String>,
+    pub(super) decoration: Decoration,
+    pub(super) middleware: Vec<Middleware>,
     pub(super) tools: Registry,
     pub(super) prompts: Registry<role::Prompt>,
     pub(super) resources: Registry<role::Resource>,
-    pub(super) state: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
+    pub(super) state: Vec<Arc<dyn Any + Send + Sync>>,
     pub(super) protocol: Settings,
     pub(super) policy: Policy,
     pub(super) path: String,
@@ -64,6 +70,8 @@ impl ServerBuilder {
     fn new(info: ServerInfo<String>) -> Self {
         Self {
             info,
+            decoration: Decoration::default(),
+            middleware: Vec::new(),
             tools: Registry::default(),
             prompts: Registry::default(),
             resources: Registry::default(),
@@ -78,7 +86,7 @@ impl ServerBuilder {
                 lenient: false,
                 ignored_keys: strings(["toolCallId", "wait_for_previous"]),
                 list_protected: false,
-                deadline: Duration::from_secs(50),
+                deadline: None,
             },
             path: "/api/mcp".into(),
             base_url: None,
@@ -106,8 +114,9 @@ impl ServerBuilder {
         }
     }
 
-    /// Adds the tools of a [`tools!`](crate::tools) list. Call it once for each list.
-    pub fn tools(self, tools: Registry) -> Self {
+    /// Adds the tools of a [`tools!`](crate::tools) list, or a [`Tool`](crate::Tool). Call it
+    /// once for each.
+    pub fn tools(self, tools: impl Into<Registry>) -> Self {
         Self { tools: self.tools.and(tools), ..self }
     }
 
@@ -121,9 +130,59 @@ impl ServerBuilder {
         Self { resources: self.resources.and(resources), ..self }
     }
 
-    /// Provides the value for `State<T>` parameters. Call it once for each type.
+    /// Provides the value for `State<T>` parameters and for `&self`, bare or in an `Arc`.
+    /// Call it once for each type.
     pub fn state<T: Send + Sync + 'static>(mut self, value: T) -> Self {
-        self.state.push((TypeId::of::<T>(), Arc::new(value)));
+        self.state.push(Arc::new(value));
+        self
+    }
+
+    /// Wraps the run of each tool, prompt and resource, once its call is valid and confirmed. The
+    /// first middleware that is added is the outermost.
+    ///
+    /// It always runs to its end, also when the caller has left, and may refuse with an error.
+    ///
+    /// ```
+    /// use toolcast::{Call, Next, Server, server_info};
+    ///
+    /// let info = server_info!(name = "com.example/shop", description = "A small shop.");
+    /// let server = Server::builder(info).around(|call: Call, next: Next| async move {
+    ///     let asked = format!("{} {}", call.tool(), call.redacted_arguments());
+    ///     let outcome = next.run(call).await;
+    ///     eprintln!("{asked}: {}", if outcome.is_ok() { "done" } else { "failed" });
+    ///     outcome
+    /// });
+    /// ```
+    pub fn around<F, Running>(mut self, middleware: F) -> Self
+    where
+        F: Fn(Call, Next) -> Running + Send + Sync + 'static,
+        Running: Future<Output = Result<Output, ToolError>> + Send + 'static,
+    {
+        self.middleware.push(Box::new(move |call, next| Box::pin(middleware(call, next))));
+        self
+    }
+
+    /// Replaces the server's version with one that is known only at run time.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.info.version = version.into();
+        self
+    }
+
+    /// Replaces the instructions for the model with text that is known only at run time.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.info.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Adds an icon of the server's own.
+    pub fn icon(mut self, icon: impl Into<Icon>) -> Self {
+        self.decoration.icons.push(icon.into());
+        self
+    }
+
+    /// Sets the `_meta` of the server's greeting and card, which is a JSON object.
+    pub fn meta(mut self, meta: Value) -> Self {
+        self.decoration.meta = meta;
         self
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::builder::{ServerBuilder, strings};
-use crate::call::{CallRecord, RateStore};
+use crate::call::{CallRecord, LONGEST_DEADLINE, RateStore};
 use crate::tool::RateLimit;
 
 /// How much one caller may take.
@@ -31,10 +31,10 @@ impl ServerBuilder {
         Self { client_address_header: name.into(), ..self }
     }
 
-    /// How long a call may take, with `authenticate` and the stores. Default: 50 s.
+    /// How long a call may take, with `authenticate` and the stores, unless its tool has a
+    /// `deadline` of its own. Default: 50 s, and an hour on stdio.
     pub fn deadline(mut self, deadline: Duration) -> Self {
-        // A longer one could overflow an `Instant`.
-        self.policy.deadline = deadline.min(Duration::from_hours(24 * 365));
+        self.policy.deadline = Some(deadline.min(LONGEST_DEADLINE));
         self
     }
 

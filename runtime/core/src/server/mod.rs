@@ -6,14 +6,12 @@ pub(crate) mod builder;
 pub(crate) mod error;
 mod limits;
 mod messages;
+pub(crate) mod stdio;
 
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, io};
-
-use futures_util::FutureExt;
 
 use crate::http::{AgentAccess, Endpoint, LinkLayer, PageScript, discovery};
-use crate::stdio;
 
 /// One registry with its endpoint, card and page script. Clones are cheap and share everything.
 ///
@@ -23,16 +21,6 @@ use crate::stdio;
 pub struct Server(pub(crate) Arc<Endpoint>);
 
 impl Server {
-    /// Serves one client over stdin and stdout, until stdin closes or until Ctrl-C or SIGTERM.
-    /// Then it waits for calls that write.
-    ///
-    /// On Unix it keeps the two for itself: from then on, what the process prints goes to stderr,
-    /// and stdin is empty, also for child processes.
-    pub fn serve_stdio(&self) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        let protocol = Arc::clone(&self.0.protocol);
-        async move { stdio::serve(&protocol).await }.boxed()
-    }
-
     /// Waits until no call is running and every record is reported. A write outlives its
     /// connection, so await this after your own server has shut down.
     pub async fn drain(&self) {

@@ -53,17 +53,34 @@ pub(crate) struct Text {
     pub pattern: Option<Pattern>,
     pub format: Option<Format>,
     pub trim: bool,
+    /// The text is base64, and `length` counts the bytes that it stands for.
+    pub base64: bool,
     /// Turns valid text into the spelling that the Rust type's `Deserialize` reads.
     pub respell: Option<fn(&str) -> String>,
 }
 
 impl Text {
-    pub const ANY: Self =
-        Self { length: Length::ANY, pattern: None, format: None, trim: false, respell: None };
+    pub const ANY: Self = Self {
+        length: Length::ANY,
+        pattern: None,
+        format: None,
+        trim: false,
+        base64: false,
+        respell: None,
+    };
 
     /// Whether every string is accepted.
     pub(super) const fn is_free(&self) -> bool {
-        !self.length.is_limited() && self.pattern.is_none() && self.format.is_none()
+        !self.length.is_limited() && self.pattern.is_none() && self.format.is_none() && !self.base64
+    }
+
+    /// The limits on its characters. Base64 may come with or without padding.
+    pub(super) const fn characters(&self) -> Length {
+        let Length { min, max } = self.length;
+        if !self.base64 {
+            return self.length;
+        }
+        Length { min: min.saturating_mul(4).div_ceil(3), max: max.div_ceil(3).saturating_mul(4) }
     }
 }
 
@@ -109,4 +126,16 @@ impl Default for Length {
     fn default() -> Self {
         Self::ANY
     }
+}
+
+/// How many bytes the text stands for, if it is base64.
+pub(crate) fn decoded_len(text: &str) -> Option<usize> {
+    let digits = text.trim_end_matches('=');
+    let is_padded_well =
+        digits.len() == text.len() || digits.len().next_multiple_of(4) == text.len();
+    // Without an early exit, so that the compiler vectorises it.
+    #[expect(clippy::needless_bitwise_bool, reason = "a branch would stop that")]
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/');
+    let all_are_digits = digits.bytes().fold(true, |all, byte| all & is_digit(byte));
+    (all_are_digits && is_padded_well && digits.len() % 4 != 1).then_some(digits.len() * 3 / 4)
 }

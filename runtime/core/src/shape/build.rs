@@ -10,6 +10,8 @@ impl Shape {
     pub const NULL: Self = Self::of(Kind::Null);
     pub(crate) const ANY: Self = Self::of(Kind::Any);
     pub(crate) const TEXT: Self = Self::of(Kind::Text(Text::ANY));
+    pub(crate) const BASE64: Self =
+        Self::of(Kind::Text(Text { base64: true, ..Text::ANY })).holding(Holds::BYTES);
     pub(crate) const CONTEXT: Self = Self::of(Kind::Context);
 
     pub(crate) const fn of(kind: Kind) -> Self {

@@ -35,6 +35,10 @@ pub(super) const fn describe(shape: &Shape, all_limits: bool, out: &mut Writer<'
             });
             range(float.min, float.max, out);
         }
+        Kind::Text(text) if text.base64 => {
+            out.put("base64");
+            size(text.length, " byte", out);
+        }
         Kind::Text(text) => {
             out.put(if let Some(format) = text.format { format.noun() } else { "a string" });
             size(text.length, " character", out);

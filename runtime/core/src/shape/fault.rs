@@ -1,8 +1,9 @@
 //! What is wrong with a value, in words that let a model mend it in one retry.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Write};
 
-use super::bounds::Length;
+use super::bounds::{Length, decoded_len};
 use super::describe::describe;
 use super::text::Writer;
 use super::tree::{Kind, Select, Shape};
@@ -106,6 +107,24 @@ impl Faults {
         }
     }
 
+    /// Adds a fault for the argument, or for each of its items, that is not among the `allowed`.
+    pub fn add_unlisted(&mut self, key: &str, sent: Json<'_>, allowed: &[String]) {
+        let root = Path::ROOT;
+        let argument = root.to(Step::Field(key));
+        let known: HashSet<&str> = allowed.iter().map(String::as_str).collect();
+        let items =
+            sent.items().enumerate().map(|(index, item)| (argument.to(Step::Index(index)), item));
+        for (at, value) in items.chain([(argument, sent)]) {
+            if value.as_str().is_some_and(|text| !known.contains(text)) {
+                self.add(&at, || unlisted(value, allowed));
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     /// The report, with what to do once the faults are mended: "call search again".
     pub fn report(&self, then: impl Display) -> String {
         let Self { count, lines, .. } = self;
@@ -122,6 +141,7 @@ impl Faults {
 /// The kind of value that was wanted, which decides the advice on a string that came.
 pub(super) enum Wanted<'a> {
     Text(Length),
+    Base64,
     Name(Vec<&'a str>),
     Number,
     Boolean,
@@ -146,8 +166,23 @@ pub(super) fn unknown_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + 
     }
 }
 
+fn unlisted(sent: Json<'_>, allowed: &[String]) -> String {
+    if allowed.is_empty() {
+        return "no value is allowed here at present".into();
+    }
+    let expected = phrase(|out| {
+        out.put(if allowed.len() > 1 { "one of " } else { "" });
+        for (index, value) in allowed.iter().enumerate().take(100) {
+            out.put(if index > 0 { ", " } else { "" });
+            out.put(&Quoted(value).to_string());
+        }
+    });
+    unexpected(&expected, &Wanted::Name(allowed.iter().map(String::as_str).collect()), sent, false)
+}
+
 pub(super) fn mismatch(shape: &Shape, json: Json<'_>, secret: bool) -> String {
     let wanted = match shape.kind {
+        Kind::Text(text) if text.base64 => Wanted::Base64,
         Kind::Text(text) => Wanted::Text(text.length),
         Kind::Choice(variants) => Wanted::Name(variants.iter().map(|it| it.name).collect()),
         Kind::Integer(_) | Kind::Float(_) => Wanted::Number,
@@ -189,6 +224,11 @@ fn advice(wanted: &Wanted<'_>, text: &str) -> String {
             format!(" ({})", Count(text.chars().count(), "character"))
         }
         Wanted::Text(_) => String::new(),
+        Wanted::Base64 => match decoded_len(text) {
+            Some(len) => format!(" ({})", Count(len, "byte")),
+            None => "; use only A-Z, a-z, 0-9, `+` and `/`, with no line breaks or `data:` prefix"
+                .into(),
+        },
         Wanted::Name(names) => did_you_mean(text, names.iter().copied()),
         _ if start.is_none() => "; leave the key out if there is no value".into(),
         Wanted::Number if text.parse::<serde_json::Number>().is_ok() => {

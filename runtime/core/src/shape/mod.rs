@@ -29,8 +29,9 @@ pub(crate) mod validate;
 
 pub use toolcast_formats::Format;
 
+pub(crate) use self::bounds::decoded_len;
 pub use self::bounds::{Compiled, Number, Pattern};
-pub(crate) use self::fault::Quoted;
+pub(crate) use self::fault::{Faults, Quoted};
 pub use self::field::{NotAnOption, Optionality};
 pub use self::form::Form;
 pub(crate) use self::input::{Argument, Input};

@@ -1,8 +1,12 @@
-//! Asks a type's `Deserialize` what null means at one place within it, by leading it there and
-//! looking at the type that it wants to build.
+//! Asks a type's `Deserialize` about one place within it, by leading it there and looking at what
+//! it wants to build. serde buffers what is flattened or in an enum with a tag, so the probe does
+//! not get into those.
 
 use std::any::type_name;
 use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::mem::discriminant;
 
 use serde::de::value::{Error, MapAccessDeserializer, StrDeserializer};
 use serde::de::{
@@ -16,12 +20,37 @@ pub(crate) enum Step {
     Item,
 }
 
-/// What null means for the field at the end of `path`. serde buffers what is flattened or in an
-/// enum with a tag, so there the field is not reached, and is taken for a plain `Option`.
+/// The names of each field or variant: the one that is published, and its aliases.
+pub(crate) type Names = Vec<Vec<&'static str>>;
+
+/// What null means for the field at the end of `path`. One that is not reached is a plain `Option`.
 pub(super) fn null_at<T: DeserializeOwned>(path: &[Step]) -> Null {
-    let found = Cell::new(Null::Absent);
-    let _never_built = T::deserialize(Probe { path, found: &found });
-    found.get()
+    ask::<T>(path, None).null.get().unwrap_or(Null::Absent)
+}
+
+/// The names that the struct or enum at the end of `path` knows.
+pub(super) fn names_at<T: DeserializeOwned>(path: &[Step]) -> Names {
+    let mut by_meaning = BTreeMap::<_, Vec<_>>::new();
+    for name in ask::<T>(path, None).names.get() {
+        if let Some(meaning) = ask::<T>(path, Some(name)).meaning.get() {
+            by_meaning.entry(meaning).or_default().push(*name);
+        }
+    }
+    by_meaning.into_values().collect()
+}
+
+fn ask<T: DeserializeOwned>(path: &[Step], name: Option<&'static str>) -> Found {
+    let found = Found::default();
+    let _never_built = T::deserialize(Probe { path, name, found: &found });
+    found
+}
+
+#[derive(Default)]
+struct Found {
+    null: Cell<Option<Null>>,
+    names: Cell<&'static [&'static str]>,
+    /// Tells apart the fields or variants that names are read as.
+    meaning: Cell<Option<u64>>,
 }
 
 pub(super) fn null_of<T>() -> Null {
@@ -38,20 +67,26 @@ pub(super) fn null_of<T>() -> Null {
 #[derive(Clone, Copy)]
 struct Probe<'p> {
     path: &'p [Step],
-    found: &'p Cell<Null>,
+    /// The key or variant to offer at the end of the path.
+    name: Option<&'static str>,
+    found: &'p Found,
 }
 
 impl Probe<'_> {
     /// Takes the first step. Every walk ends in an error, so nothing is asked for twice.
     fn enter<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        match self.path {
-            [_, path @ ..] if !path.is_empty() => seed.deserialize(Self { path, ..self })?,
-            _ => {
-                self.found.set(null_of::<S::Value>());
-                return Err(Error::custom("found"));
-            }
-        };
+        let [_, path @ ..] = self.path else { return Err(Error::custom("not found")) };
+        if path.is_empty() {
+            self.found.null.set(Some(null_of::<S::Value>()));
+        }
+        seed.deserialize(Self { path, ..self })?;
         Err(Error::custom("not found"))
+    }
+
+    fn note(self, names: &'static [&'static str]) {
+        if self.path.is_empty() {
+            self.found.names.set(names);
+        }
     }
 }
 
@@ -80,15 +115,26 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _name: &'static str,
-        _variants: &'static [&'static str],
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
+        self.note(variants);
         visitor.visit_enum(MapAccessDeserializer::new(self))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.note(fields);
+        visitor.visit_map(self)
     }
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
-        unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        unit unit_struct seq tuple tuple_struct map identifier ignored_any
     }
 }
 
@@ -110,8 +156,16 @@ impl<'de> MapAccess<'de> for Probe<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        let [Step::Key(key), ..] = self.path else { return Err(Error::custom("not found")) };
-        seed.deserialize(StrDeserializer::new(key)).map(Some)
+        if let [Step::Key(key), ..] = self.path {
+            return seed.deserialize(StrDeserializer::new(key)).map(Some);
+        }
+        if let ([], Some(name)) = (self.path, self.name) {
+            // serde reads a name as a variant of an enum of its own.
+            let read = seed.deserialize(StrDeserializer::<Error>::new(name))?;
+            let hasher = BuildHasherDefault::<DefaultHasher>::new();
+            self.found.meaning.set(Some(hasher.hash_one(discriminant(&read))));
+        }
+        Err(Error::custom("the walk ends here"))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {

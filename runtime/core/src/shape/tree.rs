@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::bounds::{Float, Integer, Length, Number, Text};
 use super::check;
 use super::null::Null;
-use super::probe::Step;
+use super::probe::{Names, Step};
 use crate::json::Json;
 
 /// A test that needs the value's Rust type, or says more than a schema can.
@@ -115,6 +115,7 @@ impl Holds {
     pub const HEADER: Self = Self(2);
     pub const LINK: Self = Self(4);
     pub const HANDLE: Self = Self(8);
+    pub const BYTES: Self = Self(16);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -165,6 +166,8 @@ pub(crate) struct Bridge {
     /// What null means as the whole value, and at a path within it.
     pub null: fn() -> Null,
     pub null_at: fn(&[Step]) -> Null,
+    /// For a type that is to go on taking what its `Deserialize` does: its aliases at a path.
+    pub tolerate: Option<fn(&[Step]) -> Names>,
 }
 
 impl Field {

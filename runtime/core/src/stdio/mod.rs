@@ -13,6 +13,7 @@ use self::pipes::{Line, Pipes};
 use crate::call::Peer;
 use crate::host::{self, Instant, Tasks, signal};
 use crate::protocol::{Answer, Carrier, Connection, Exchange, Protocol, RpcError};
+use crate::tool::Visit;
 
 /// With this many requests unanswered, reading waits.
 const MAX_PENDING: usize = 1024;
@@ -20,7 +21,7 @@ const MAX_PENDING: usize = 1024;
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Serves until stdin closes, the host stops reading, or a signal comes. Then it finishes writes.
-pub(crate) async fn serve(protocol: &Arc<Protocol>) -> io::Result<()> {
+pub(crate) async fn serve(protocol: &Arc<Protocol>, visit: &Visit) -> io::Result<()> {
     let _finishing = signal::hold_shutdown();
     let Pipes { incoming, outgoing, written } = pipes::open(protocol.settings.max_message_bytes)?;
     let mut pending = Tasks::new();
@@ -28,7 +29,7 @@ pub(crate) async fn serve(protocol: &Arc<Protocol>) -> io::Result<()> {
         biased;
         () = signal::first_signal() => None,
         () = outgoing.closed() => Some(Ok(())),
-        read = read(protocol, incoming, &outgoing, &mut pending) => Some(read),
+        read = read(protocol, visit, incoming, &outgoing, &mut pending) => Some(read),
     };
     // The official clients close stdin and signal later. Only a signal after that one ends the wait.
     if ended.is_some() {
@@ -50,6 +51,7 @@ pub(crate) async fn serve(protocol: &Arc<Protocol>) -> io::Result<()> {
 
 async fn read(
     protocol: &Arc<Protocol>,
+    visit: &Visit,
     mut incoming: mpsc::Receiver<io::Result<Line>>,
     lines: &mpsc::Sender<Vec<u8>>,
     pending: &mut Tasks<()>,
@@ -66,6 +68,7 @@ async fn read(
                 // Begun here, in order, so that a cancellation finds the request that came before it.
                 let mut answer = Box::pin(answer(
                     Arc::clone(protocol),
+                    Box::new(visit.clone()),
                     Arc::clone(&connection),
                     line,
                     lines.clone(),
@@ -85,15 +88,17 @@ async fn read(
 
 async fn answer(
     protocol: Arc<Protocol>,
+    visit: Box<Visit>,
     connection: Arc<Connection>,
     line: Vec<u8>,
     lines: mpsc::Sender<Vec<u8>>,
 ) {
     let exchange = Exchange {
-        visit: Box::default(),
+        visit,
         peer: Peer::Local,
         carrier: Carrier::Stream(connection),
         arrived: Instant::now(),
+        deadline: protocol.engine.policy.stdio_deadline(),
         memory: protocol.engine.memory.grant(),
     };
     match protocol.stream(line.into(), exchange).await {

@@ -75,6 +75,12 @@ impl Client {
         self
     }
 
+    /// Adds a member to the `_meta` of each request.
+    pub fn meta(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.meta[key] = value.into();
+        self
+    }
+
     /// Adds a header for tools to read.
     pub fn header(mut self, name: HeaderName, value: HeaderValue) -> Self {
         self.visit.headers.append(name, value);
@@ -157,6 +163,7 @@ impl Client {
             peer: Peer::Local,
             carrier: Carrier::InProcess,
             arrived: Instant::now(),
+            deadline: self.protocol.engine.policy.deadline(),
             memory: self.protocol.engine.memory.grant(),
         };
         let response = Box::pin(self.protocol.handle(message.into(), exchange, None)).await;

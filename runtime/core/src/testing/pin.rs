@@ -37,7 +37,7 @@ pub fn assert_pinned(tools: Registry, path: impl AsRef<Path>) {
 
 /// The tool as it is listed. Callers rely on its aliases too, so those are added.
 fn with_aliases(entry: &Entry<role::Tool>) -> Result<Value, BoxError> {
-    let mut tool: Value = serde_json::from_slice(&entry.listed)?;
+    let mut tool: Value = serde_json::from_slice(&entry.listed.json)?;
     tool["inputSchema"] = entry.descriptor.input.render(true)?.parse()?;
     Ok(tool)
 }

@@ -1,9 +1,16 @@
 //! Who may see and use an entry. Lists, calls, the card and the page all ask here.
 
 use std::borrow::Cow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::AssertUnwindSafe;
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::callback::Callback;
 use super::caller::{Caller, Surface};
+use super::helper::{Later, Now};
+
+pub type Guard = Callback<dyn Fn(&Caller) -> BoxFuture<'_, bool> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Access {
@@ -11,7 +18,7 @@ pub struct Access {
     pub in_page: bool,
     pub signed_in: bool,
     pub scopes: Cow<'static, [Cow<'static, str>]>,
-    pub guard: Option<fn(&Caller) -> bool>,
+    pub guard: Option<Guard>,
 }
 
 impl Access {
@@ -44,12 +51,52 @@ impl Access {
     }
 
     /// A guard that panics refuses.
-    pub(crate) fn guard_passes(&self, caller: &Caller) -> bool {
-        self.guard
-            .is_none_or(|guard| catch_unwind(AssertUnwindSafe(|| guard(caller))).unwrap_or(false))
+    pub(crate) async fn guard_passes(&self, caller: &Caller) -> bool {
+        let Some(guard) = &self.guard else { return true };
+        AssertUnwindSafe(async { guard(caller).await }).catch_unwind().await.unwrap_or(false)
     }
 
     fn needs_principal(&self) -> bool {
         self.signed_in || !self.scopes.is_empty()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be a guard",
+    note = "a guard is a `fn(&Caller) -> bool`, async or not"
+)]
+pub trait Decides<'a, How> {
+    fn decide(self, caller: &'a Caller) -> BoxFuture<'a, bool>;
+}
+
+pub struct Lent<When>(When);
+pub struct Owned<When>(When);
+
+#[diagnostic::do_not_recommend]
+impl<'a, F: FnOnce(&'a Caller) -> bool> Decides<'a, Lent<Now>> for F {
+    fn decide(self, caller: &'a Caller) -> BoxFuture<'a, bool> {
+        Box::pin(std::future::ready(self(caller)))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, F, Verdict> Decides<'a, Lent<(Later, Verdict)>> for F
+where
+    F: FnOnce(&'a Caller) -> Verdict,
+    Verdict: Future<Output = bool> + Send + 'a,
+{
+    fn decide(self, caller: &'a Caller) -> BoxFuture<'a, bool> {
+        Box::pin(self(caller))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, F, Verdict> Decides<'a, Owned<(Later, Verdict)>> for F
+where
+    F: FnOnce(Caller) -> Verdict,
+    Verdict: Future<Output = bool> + Send + 'a,
+{
+    fn decide(self, caller: &'a Caller) -> BoxFuture<'a, bool> {
+        Box::pin(self(caller.clone()))
     }
 }

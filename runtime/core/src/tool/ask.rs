@@ -148,9 +148,9 @@ impl Ask {
         let mut round = self.round();
         if round.declared.contains(&capability) {
             round.questions.insert(key.into(), request(capability, params));
-        } else {
-            round.lacking.push(capability);
+            return ToolError::invalid_input("This needs more input, and has asked for it.");
         }
+        round.lacking.push(capability);
         ToolError::invalid_input(format!(
             "This needs more input, and this client cannot be asked for it: it takes {} under MCP 2026-07-28. Tell the person so.",
             capability.name()

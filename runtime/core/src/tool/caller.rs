@@ -1,49 +1,15 @@
 //! Who is calling.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use http::{Extensions, HeaderMap, header};
+use http::{Extensions, HeaderMap, Uri, header};
+use serde_json::{Map, Value};
 
 use super::error::ToolError;
+use super::principal::Principal;
 use super::state::{Provided, State};
-
-/// A signed-in caller, as the host app knows them.
-///
-/// Return one from [`ServerBuilder::authenticate`](crate::ServerBuilder::authenticate), or put one
-/// into the request's extensions from your own middleware. A `signed_in` tool can take it as a
-/// parameter, and any tool an `Option` of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Principal {
-    id: String,
-    scopes: BTreeSet<String>,
-}
-
-impl Principal {
-    /// The caller with this stable id, and no scopes.
-    pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), scopes: BTreeSet::new() }
-    }
-
-    /// Grants these scopes.
-    #[must_use]
-    pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.scopes.extend(scopes.into_iter().map(Into::into));
-        self
-    }
-
-    /// The id that tokens, handles and rate limits are bound to.
-    pub fn id(&self) -> &str {
-        &self.id
-    }
-
-    /// Whether this scope was granted.
-    pub fn has_scope(&self, scope: &str) -> bool {
-        self.scopes.contains(scope)
-    }
-}
 
 /// Where a call says that it comes from. This is a label that any client can send, not a credential.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,6 +29,10 @@ pub(crate) struct Visit {
     pub surface: Surface,
     pub headers: HeaderMap,
     pub extensions: Extensions,
+    /// Without any arguments that came in its query.
+    pub uri: Uri,
+    /// The members of the request's `_meta` that are not the protocol's own, as JSON text.
+    pub meta: Vec<u8>,
     /// What the client calls itself.
     pub client_name: Option<String>,
 }
@@ -74,6 +44,8 @@ pub struct Caller {
     /// The name of what is called.
     pub(crate) tool: Cow<'static, str>,
     pub(crate) confirmed: bool,
+    /// What middleware has handed on.
+    pub(crate) added: Extensions,
 }
 
 impl Caller {
@@ -82,6 +54,7 @@ impl Caller {
             shared: Arc::new((visit, Arc::clone(provided))),
             tool: Cow::Borrowed(""),
             confirmed: false,
+            added: Extensions::new(),
         }
     }
 
@@ -105,12 +78,26 @@ impl Caller {
         &self.shared.0.headers
     }
 
-    /// A value that middleware put into the request's extensions.
+    /// A value that middleware put into the request's extensions, or handed on with
+    /// [`Call::with_extension`](crate::Call::with_extension).
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        self.shared.0.extensions.get()
+        self.added.get().or_else(|| self.shared.0.extensions.get())
     }
 
-    /// State that the server was built with, for a `guard` or `complete` function.
+    /// The request's `_meta`, without the protocol's own keys under `io.modelcontextprotocol/`.
+    pub fn meta(&self) -> Map<String, Value> {
+        serde_json::from_slice(&self.shared.0.meta).unwrap_or_default()
+    }
+
+    /// The W3C `traceparent` of the request's `_meta` or else of its headers, if it is well formed.
+    pub fn traceparent(&self) -> Option<String> {
+        let meta = self.meta();
+        let header = self.headers().get("traceparent").and_then(|header| header.to_str().ok());
+        let sent = [meta.get("traceparent").and_then(Value::as_str), header];
+        sent.into_iter().flatten().find(|sent| is_traceparent(sent)).map(Into::into)
+    }
+
+    /// State that the server was built with, for a function that takes no `State`.
     pub fn state<T: Send + Sync + 'static>(&self) -> Option<State<T>> {
         self.provided().state()
     }
@@ -148,7 +135,11 @@ impl Caller {
 
     /// Bytes that tell callers apart in what is sealed for them. An address is never part of it.
     pub(crate) fn identity(&self) -> Vec<u8> {
-        self.principal().map_or_else(Vec::new, |principal| [b"=", principal.id.as_bytes()].concat())
+        self.principal().map(Principal::own_seal).unwrap_or_default().into()
+    }
+
+    pub(crate) fn visit(&self) -> &Visit {
+        &self.shared.0
     }
 }
 
@@ -180,4 +171,14 @@ fn clean(name: &str) -> String {
     let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| word.chars().chain([' ']));
     let kept: String = spaced.skip_while(|c| !c.is_alphanumeric()).take(60).collect();
     kept.trim_end().to_owned()
+}
+
+/// A version, a trace, a parent and flags in lower-case hex. The two ids are never all zeros.
+fn is_traceparent(text: &str) -> bool {
+    let is_hex = text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'));
+    let is_null_id = |part: &str| part.len() > 2 && part.bytes().all(|byte| byte == b'0');
+    is_hex
+        && !text.starts_with("ff")
+        && text.split('-').map(str::len).eq([2, 32, 16, 2])
+        && !text.split('-').any(is_null_id)
 }

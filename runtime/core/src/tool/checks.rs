@@ -1,5 +1,7 @@
 //! What is checked of a declaration while the user's crate compiles.
 
+use std::time::Duration;
+
 use super::definition::Definition;
 use super::role::Role;
 use crate::shape::mistake::ensure;
@@ -8,7 +10,7 @@ use crate::shape::{Field, Holds, Kind, Mistake, Presence};
 
 pub const fn name(name: &'static str) -> Result<&'static str, Mistake> {
     ensure!(
-        name.len() <= 64 && is_word(name, "_-"),
+        is_name(name),
         "some hosts refuse the name `",
         name,
         "`; use 1 to 64 of the characters A-Z, a-z, 0-9, `_` and `-`",
@@ -16,7 +18,7 @@ pub const fn name(name: &'static str) -> Result<&'static str, Mistake> {
     Ok(name)
 }
 
-pub const fn description(text: &'static str) -> Result<&'static str, Mistake> {
+pub const fn description(text: &str) -> Result<&str, Mistake> {
     ensure!(
         !text.trim_ascii().is_empty(),
         "the description is blank; say in a doc comment what this does and when to use it",
@@ -73,4 +75,27 @@ pub const fn listed_once<R: Role>(
         earlier = others;
     }
     Ok(())
+}
+
+pub(super) const fn is_name(name: &str) -> bool {
+    name.len() <= 64 && is_word(name, "_-")
+}
+
+pub const fn deadline(seconds: u64) -> Result<Duration, Mistake> {
+    ensure!(seconds > 0, "nothing can run within no time; give the deadline in seconds");
+    Ok(Duration::from_secs(seconds))
+}
+
+/// A parameter whose allowed values depend on the caller.
+pub const fn listable(field: Field) -> Result<Field, Mistake> {
+    let value = if let Kind::List { item, .. } = field.shape.kind { item } else { &field.shape };
+    ensure!(
+        matches!(value.kind, Kind::Text(_)),
+        "`values` applies to strings, and to lists of them"
+    );
+    ensure!(
+        !field.shape.holds.any(Holds::SECRET),
+        "values are published, so a `secret` cannot have them"
+    );
+    Ok(field)
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::caller::Caller;
-use super::error::ToolError;
-use super::output::{Failure, Job};
+use super::output::Job;
 
 /// What a `#[mcp(complete = function)]` is given. The function returns a `Vec<String>`, bare or in
 /// a `Result<_, ToolError>`, and may be async.
@@ -20,20 +19,3 @@ pub struct Completion {
 }
 
 pub type Completer = fn(Completion) -> Job<Vec<String>>;
-
-#[diagnostic::on_unimplemented(message = "completions are a `Vec<String>`, not `{Self}`")]
-pub trait Suggestions {
-    fn output(self) -> Result<Vec<String>, Failure>;
-}
-
-impl Suggestions for Vec<String> {
-    fn output(self) -> Result<Vec<String>, Failure> {
-        Ok(self)
-    }
-}
-
-impl Suggestions for Result<Vec<String>, ToolError> {
-    fn output(self) -> Result<Vec<String>, Failure> {
-        Ok(self?)
-    }
-}

@@ -34,6 +34,10 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
     pub(crate) fn signals(&self) -> Arc<Signals> {
         Arc::clone(self.signals.get_or_init(Arc::default))
     }

@@ -32,7 +32,9 @@ impl<R: Role> Definition<R> {
     #[doc(hidden)]
     pub const BROKEN: Self = Self {
         spec: Spec::BLANK,
-        handler: Handler::Adapter(|_| Err(ToolError::internal("This did not compile."))),
+        handler: Handler::<R::Output>::Declared(&|_| {
+            Err(ToolError::internal("This did not compile."))
+        }),
     };
 
     /// The name that callers use.

@@ -3,6 +3,10 @@
 use std::error::Error;
 use std::fmt;
 
+use serde_json::{Map, Value};
+
+use super::content::Content;
+
 /// Any error, as stores and hooks return it.
 pub type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -18,6 +22,10 @@ pub enum ErrorCode {
     Forbidden,
     /// What was named does not exist.
     NotFound,
+    /// What was asked for clashes with how things are now.
+    Conflict,
+    /// It ran, and the work failed.
+    Failed,
     /// The person has not confirmed this call.
     ConfirmRequired,
     /// The caller must wait.
@@ -36,6 +44,8 @@ impl ErrorCode {
             Self::Unauthenticated => "UNAUTHENTICATED",
             Self::Forbidden => "FORBIDDEN",
             Self::NotFound => "NOT_FOUND",
+            Self::Conflict => "CONFLICT",
+            Self::Failed => "FAILED",
             Self::ConfirmRequired => "CONFIRM_REQUIRED",
             Self::RateLimited => "RATE_LIMITED",
             Self::UpstreamUnavailable => "UPSTREAM_UNAVAILABLE",
@@ -65,12 +75,14 @@ impl fmt::Display for ErrorCode {
 /// }
 /// ```
 #[derive(Debug)]
-pub struct ToolError(Box<Failure>);
+pub struct ToolError(Box<Inner>);
 
 #[derive(Debug)]
-struct Failure {
+struct Inner {
     code: ErrorCode,
     message: String,
+    content: Vec<Content>,
+    meta: Map<String, Value>,
     cause: Option<BoxError>,
     /// The declared argument at fault.
     argument: Option<String>,
@@ -89,7 +101,14 @@ impl ToolError {
     /// An error with this code. Say in the message what the model should do next.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Failure { code, message, cause: None, argument: None }))
+        Self(Box::new(Inner {
+            code,
+            message,
+            content: Vec::new(),
+            meta: Map::new(),
+            cause: None,
+            argument: None,
+        }))
     }
 
     constructors! {
@@ -101,6 +120,10 @@ impl ToolError {
         forbidden => Forbidden,
         /// `NOT_FOUND`: what was named does not exist.
         not_found => NotFound,
+        /// `CONFLICT`: what was asked for clashes with how things are now.
+        conflict => Conflict,
+        /// `FAILED`: it ran, and the work failed, as a build or a test does.
+        failed => Failed,
         /// `CONFIRM_REQUIRED`: the person has not agreed to this.
         confirm_required => ConfirmRequired,
         /// `RATE_LIMITED`: the caller must wait.
@@ -115,6 +138,20 @@ impl ToolError {
     #[must_use]
     pub fn with_cause(mut self, cause: impl Into<BoxError>) -> Self {
         self.0.cause = Some(cause.into());
+        self
+    }
+
+    /// Adds blocks that follow the message, such as a compiler's output.
+    #[must_use]
+    pub fn with_content(mut self, content: impl IntoIterator<Item = Content>) -> Self {
+        self.0.content.extend(content);
+        self
+    }
+
+    /// Adds a member to the failed result's `_meta`, for a program that handles the error.
+    #[must_use]
+    pub fn with_meta(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.0.meta.insert(key.into(), value.into());
         self
     }
 
@@ -136,12 +173,24 @@ impl ToolError {
         &self.0.message
     }
 
+    /// The blocks that follow the message.
+    pub fn content(&self) -> &[Content] {
+        &self.0.content
+    }
+
+    /// What [`Self::with_meta`] has added.
+    pub fn meta(&self) -> &Map<String, Value> {
+        &self.0.meta
+    }
+
     pub(crate) fn argument(&self) -> Option<&str> {
         self.0.argument.as_deref()
     }
 
-    pub(crate) fn message_mut(&mut self) -> &mut String {
-        &mut self.0.message
+    /// The message, and the text of each block.
+    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let Inner { message, content, .. } = &mut *self.0;
+        std::iter::once(message).chain(content.iter_mut().filter_map(Content::text_mut))
     }
 
     /// Logs the cause with all its sources, if there is one.

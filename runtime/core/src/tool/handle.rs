@@ -120,18 +120,21 @@ impl Handles {
     }
 
     /// The handle for an id. The same id gives the same handle, unless it has a lifetime.
+    /// One that is minted for a caller in a tenant opens only in that tenant.
     pub fn mint<T: HandleId>(&self, id: &T) -> Result<Handle<T>, ToolError> {
-        let owner = if self.personal { self.caller.identity() } else { Vec::new() };
-        if self.personal && owner.is_empty() {
-            return Err(self.caller.must_sign_in());
-        }
+        let owner = match self.caller.principal() {
+            Some(principal) if self.personal => principal.own_seal(),
+            Some(principal) => principal.tenant_seal(),
+            None if self.personal => return Err(self.caller.must_sign_in()),
+            None => String::new(),
+        };
         let mut plain = match self.lifetime {
             Some(lifetime) => serde_json::to_vec(&(id, unix_millis_in(lifetime)))?,
             None => serde_json::to_vec(&(id,))?,
         };
         plain.resize(plain.len().next_multiple_of(PADDING), b' ');
         let sealer = &self.caller.provided().sealer;
-        let sealed = sealer.seal(Purpose::HANDLE, &[T::KIND.as_bytes(), &owner], &plain);
+        let sealed = sealer.seal(Purpose::HANDLE, &[T::KIND.as_bytes(), owner.as_bytes()], &plain);
         Ok(Handle { sealed, id: PhantomData })
     }
 
@@ -142,10 +145,14 @@ impl Handles {
         struct Sealed<T>(T, #[serde(default)] Option<u64>);
 
         let sealer = &self.caller.provided().sealer;
-        let open = |owner: &[u8]| {
-            sealer.open(Purpose::HANDLE, &[T::KIND.as_bytes(), owner], &handle.sealed)
+        let open = |owner: String| {
+            sealer.open(Purpose::HANDLE, &[T::KIND.as_bytes(), owner.as_bytes()], &handle.sealed)
         };
-        let plain = open(&[]).or_else(|| open(&self.caller.identity()));
+        let principal = self.caller.principal();
+        let tenant = principal.filter(|principal| principal.tenant().is_some());
+        let plain = open(String::new())
+            .or_else(|| open(tenant?.tenant_seal()))
+            .or_else(|| open(principal?.own_seal()));
         match plain.and_then(|plain| serde_json::from_slice(&plain).ok()) {
             Some(Sealed(id, expiry)) if !expiry.is_some_and(has_passed) => Ok(id),
             _ => Err(ToolError::not_found(format!(

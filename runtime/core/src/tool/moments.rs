@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 
 use super::page::Page;
+use super::reply::Reply;
 
 /// A type that has no `JsonSchema`, and is serialized like one that has.
 pub trait SentLike {
@@ -40,5 +41,6 @@ sent_like! {
     [T: SentLike, const N: usize] [T; N] => Vec<T::Like>;
     [K, T: SentLike] BTreeMap<K, T> => BTreeMap<String, T::Like>;
     [K, T: SentLike, S] HashMap<K, T, S> => BTreeMap<String, T::Like>;
+    [T: SentLike] Reply<T> => T::Like;
     [T: SentLike] Page<T> => Page<T::Like>;
 }

@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::content::{Body, Content};
 use super::error::ToolError;
@@ -14,6 +15,8 @@ pub enum Failure {
     Returned(ToolError),
     /// The function succeeded, but its value failed to serialize.
     Unsendable(serde_json::Error),
+    /// The function panicked, so nobody knows what it did.
+    Panicked(ToolError),
 }
 
 impl From<ToolError> for Failure {
@@ -24,9 +27,35 @@ impl From<ToolError> for Failure {
 
 pub enum ToolOutput {
     Text(String),
-    Content(Vec<Content>),
     /// Compact JSON on one line.
     Json(Vec<u8>),
+    Mixed(Box<Mixed>),
+}
+
+#[derive(Default)]
+pub struct Mixed {
+    pub(crate) json: Option<Vec<u8>>,
+    pub(crate) content: Vec<Content>,
+    pub(crate) meta: Map<String, Value>,
+}
+
+impl ToolOutput {
+    /// An empty result would look like a failure to some hosts, and says nothing to a model.
+    pub(super) fn done() -> Self {
+        Self::Text("Done.".into())
+    }
+
+    pub(super) fn blocks(content: Vec<Content>) -> Self {
+        Self::Mixed(Box::new(Mixed { content, ..Mixed::default() }))
+    }
+
+    pub(crate) fn json_mut(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Text(_) => None,
+            Self::Json(json) => Some(json),
+            Self::Mixed(mixed) => mixed.json.as_mut(),
+        }
+    }
 }
 
 pub struct ResourceOutput {

@@ -169,6 +169,11 @@ impl<K: DeserializeOwned> Parameter for Cursor<K> {
     }
 }
 
+/// The cursor of a list of resources.
+pub fn list_cursor<K: DeserializeOwned>(context: &Context<'_>) -> Result<Cursor<K>, ToolError> {
+    Cursor::extract(&Field::unchecked("cursor", Shape::TEXT), context)
+}
+
 /// How many characters a value takes as compact JSON.
 fn char_len(value: &impl Serialize) -> serde_json::Result<usize> {
     struct Counter(usize);

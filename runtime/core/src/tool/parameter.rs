@@ -1,28 +1,29 @@
 //! A parameter is an argument or context. Its type decides which, so aliases work.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::borrow::Borrow;
 
 use http::HeaderMap;
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::ask::Ask;
-use super::caller::{Caller, Principal};
+use super::caller::Caller;
 use super::cancellation::Cancellation;
 use super::context::Context;
 use super::error::ToolError;
 use super::handle::Handles;
+use super::principal::Principal;
 use super::progress::Progress;
-use super::state::State;
+use super::state::{Provided, State};
 use crate::json::Json;
-use crate::shape::{Field, Shape, ToolInput, supplied};
+use crate::shape::{Field, Shape, ToolInput};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter here",
     label = "this is neither an argument nor context",
     note = "for an argument, add `#[derive(serde::Deserialize, toolcast::ToolInput)]` to your own types in it, or mark it `#[mcp(schemars)]`",
-    note = "for a value that the server holds, take `toolcast::State<_>` (not axum's); for one that middleware adds, `Extension<_>`"
+    note = "for a value that the server holds, take `toolcast::State<_>` (not axum's); for one that middleware adds, `Extension<_>`",
+    note = "for an axum extractor or a type with `FromCaller`, mark it `#[mcp(context)]`"
 )]
 pub trait Parameter: Sized {
     const SHAPE: Shape = Shape::CONTEXT;
@@ -35,42 +36,13 @@ pub trait Parameter: Sized {
 #[derive(Clone, Copy)]
 pub enum Need {
     Nothing,
-    State(fn() -> (TypeId, &'static str)),
+    /// Names the state that it needs, if the server lacks it.
+    State(fn(&Provided) -> Option<&'static str>),
     /// The result may differ from one caller to the next.
     Caller,
     Progress,
     Ask,
     Cursor,
-}
-
-/// A parameter's trait impl as a value. The macro names the type's bound only here, so a type
-/// that lacks it is one error.
-pub struct Slot<T> {
-    pub shape: Shape,
-    pub need: Need,
-    extract: fn(&Field, &Context<'_>) -> Result<T, ToolError>,
-}
-
-impl<T> Slot<T> {
-    pub const fn of() -> Self
-    where
-        T: Parameter,
-    {
-        Self { shape: T::SHAPE, need: T::NEED, extract: T::extract }
-    }
-
-    /// The value of the next parameter. `#[cfg]` can remove one, so the adapter counts as it goes.
-    pub fn take(&self, next: &mut usize, context: &Context<'_>) -> Result<T, ToolError> {
-        *next += 1;
-        (self.extract)(context.input.parameters()[*next - 1], context)
-    }
-
-    pub const fn bridged() -> Self
-    where
-        T: JsonSchema + DeserializeOwned,
-    {
-        Self { shape: supplied::bridged::<T>(), need: Need::Nothing, extract: argument }
-    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -82,7 +54,10 @@ impl<T: ToolInput + DeserializeOwned> Parameter for T {
     }
 }
 
-fn argument<T: DeserializeOwned>(field: &Field, context: &Context<'_>) -> Result<T, ToolError> {
+pub(super) fn argument<T: DeserializeOwned>(
+    field: &Field,
+    context: &Context<'_>,
+) -> Result<T, ToolError> {
     let value = if field.flatten {
         context.input.with_part(field, context.arguments, |part| T::deserialize(part))
     } else {
@@ -121,7 +96,7 @@ context! {
     [] Cancellation, Need::Nothing, |context| Cancellation(context.signals());
     [] Progress, Need::Progress, |context| context.progress.clone();
     [] Ask, Need::Ask, |context| context.ask.clone().unwrap_or_default();
-    [T: Send + Sync + 'static] State<T>, Need::State(|| (TypeId::of::<T>(), type_name::<T>())),
+    [T: Send + Sync + 'static] State<T>, Need::State(Provided::lacks::<T>),
         |context| context.caller.state().ok_or_else(missing::<Self>)?;
 }
 

@@ -11,10 +11,26 @@ use super::role::{self, Role};
 pub struct Registry<R: Role = role::Tool>(pub(crate) Vec<Definition<R>>);
 
 impl<R: Role> Registry<R> {
-    /// Adds another list's entries after these.
+    /// Adds another list's entries, or a [`Tool`](crate::Tool), after these.
     #[must_use]
-    pub fn and(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
+    pub fn and(mut self, other: impl Into<Self>) -> Self {
+        self.0.extend(other.into().0);
+        self
+    }
+
+    /// Keeps the entries that pass a test, as of their names or their hints.
+    #[must_use]
+    pub fn filter(mut self, keep: impl FnMut(&Definition<R>) -> bool) -> Self {
+        self.0.retain(keep);
+        self
+    }
+
+    /// Puts `prefix` before each name.
+    #[must_use]
+    pub fn prefixed(mut self, prefix: &str) -> Self {
+        for Definition { spec, .. } in &mut self.0 {
+            spec.name = format!("{prefix}{}", spec.name).into();
+        }
         self
     }
 

@@ -14,47 +14,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::content::{Content, Message};
+use super::content::{Content, Conversation, Message};
 use super::error::{BoxError, IntoToolError, ToolError};
 use super::moments::SentLike;
 use super::output::{Failure, ResourceOutput, ToolOutput, compact_json};
 use super::output_schema;
 use super::page::Page;
+use super::reply::Reply;
 use super::role::{Prompt, Resource, Returns, Tool};
-
-/// Lets a `summary` or `complete` function be async or not.
-#[diagnostic::on_unimplemented(
-    message = "this function returns `{Self}`",
-    note = "a summary is a `String` and completions are a `Vec<String>`, bare or in a `Result`"
-)]
-pub trait Settle<When> {
-    type Value;
-    fn settle(self) -> impl Future<Output = Self::Value>;
-}
-
-pub struct Now;
-pub struct Later;
-
-impl<F: Future> Settle<Later> for F {
-    type Value = F::Output;
-
-    fn settle(self) -> impl Future<Output = F::Output> {
-        self
-    }
-}
-
-macro_rules! settled {
-    ($([$($generics:tt)*] $type:ty,)*) => {$(
-        impl<$($generics)*> Settle<Now> for $type {
-            type Value = Self;
-
-            async fn settle(self) -> Self {
-                self
-            }
-        }
-    )*};
-}
-settled!([] String, [] &'static str, [] Vec<String>, [T, E] Result<T, E>,);
 
 /// A value of type `T`, returned `As` a role or a summary.
 pub struct Probe<T, As>(PhantomData<fn(T, As)>);
@@ -154,7 +121,7 @@ macro_rules! hiding {
 }
 hiding! {
     Result<T, E>, &Result<T, E>, Option<Result<T, E>>, Box<Result<T, E>>, Arc<Result<T, E>>,
-    Vec<Result<T, E>>, VecDeque<Result<T, E>>, Page<Result<T, E>>,
+    Vec<Result<T, E>>, VecDeque<Result<T, E>>, Page<Result<T, E>>, Reply<Result<T, E>>,
     Option<Vec<Result<T, E>>>, Option<Box<Result<T, E>>>,
     BTreeMap<K, Result<T, E>>: K, HashMap<K, Result<T, E>, S>: K S,
 }
@@ -179,12 +146,12 @@ direct! {
     [As: Returns] String as As: As::text;
     [As: Returns] &str as As: |text| As::text(text.to_owned());
     [As: Returns] Cow<'_, str> as As: |text| As::text(text.into_owned());
-    // An empty result would look like a failure to some hosts, and says nothing to a model.
-    [] () as Tool: |()| ToolOutput::Text("Done.".into());
-    [] Content as Tool: |block| ToolOutput::Content(vec![block]);
-    [] Vec<Content> as Tool: ToolOutput::Content;
-    [] Message as Prompt: |message| vec![message];
-    [] Vec<Message> as Prompt: |messages| messages;
+    [] () as Tool: |()| ToolOutput::done();
+    [] Content as Tool: |block| ToolOutput::blocks(vec![block]);
+    [] Vec<Content> as Tool: ToolOutput::blocks;
+    [] Message as Prompt: |message| Conversation::of(vec![message]);
+    [] Vec<Message> as Prompt: Conversation::of;
+    [] Conversation as Prompt: std::convert::identity;
     [] Vec<u8> as Resource: ResourceOutput::bytes;
     [] &[u8] as Resource: |bytes| ResourceOutput::bytes(bytes.to_vec());
 }
@@ -200,6 +167,14 @@ pub trait DirectValue<T: Direct<As>, As: Returns> {
 }
 
 impl<T: Direct<As>, As: Returns> DirectValue<T, As> for &&Probe<T, As> {}
+
+pub trait ReplyValue<T: Serialize> {
+    fn send(&self, reply: Reply<T>) -> Result<ToolOutput, Failure> {
+        reply.output()
+    }
+}
+
+impl<T: Serialize> ReplyValue<T> for &&Probe<Reply<T>, Tool> {}
 
 pub trait DescribedValue<T: JsonSchema> {
     fn schema(&self) -> Option<Value> {
@@ -259,6 +234,6 @@ impl<T: Serialize> Sendable<Resource> for T {
 pub mod dispatch {
     pub use super::{
         DescribedMoment as _, DescribedValue as _, DirectValue as _, HiddenResult as _,
-        JsonValue as _, MaskedError as _, NotResult as _, ShownError as _,
+        JsonValue as _, MaskedError as _, NotResult as _, ReplyValue as _, ShownError as _,
     };
 }

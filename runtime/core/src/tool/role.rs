@@ -1,6 +1,6 @@
 //! What a [`Registry`](crate::Registry) lists, as in `Registry<role::Prompt>`.
 
-use super::content::Message;
+use super::content::{Conversation, Message};
 use super::output::{ResourceOutput, ToolOutput};
 
 /// [`Tool`], [`Prompt`] or [`Resource`].
@@ -12,7 +12,7 @@ pub trait Role: Returns + Copy {
 /// Something that a function is written as, and that decides what it may return.
 #[doc(hidden)]
 pub trait Returns: 'static {
-    type Output: Send;
+    type Output: Send + 'static;
 
     fn text(text: String) -> Self::Output;
 }
@@ -50,7 +50,7 @@ macro_rules! roles {
 
 roles! {
     Tool as Tool gives ToolOutput, ToolOutput::Text;
-    Prompt as Prompt gives Vec<Message>, |text| vec![Message::user(text)];
+    Prompt as Prompt gives Conversation, |text| Conversation::of(vec![Message::user(text)]);
     Resource as Resource gives ResourceOutput, ResourceOutput::text;
     Summary gives String, std::convert::identity;
 }

@@ -1,18 +1,24 @@
 //! What is declared of a function. The macros fill it with constants, which are never copied.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::access::Access;
+use super::callback::Callback;
+use super::caller::Caller;
+use super::checks::is_name;
 use super::completion::Completer;
 use super::context::Context;
+use super::decoration::Decoration;
 use super::error::ToolError;
 use super::hints::{Hints, Stated};
 use super::output::Job;
+use super::page::Page;
 use super::parameter::Need;
 use super::rate_limit::RateLimit;
+use super::resource_info::ResourceInfo;
 use crate::shape::Shape;
 
 pub type Text = Cow<'static, str>;
@@ -28,6 +34,7 @@ pub struct Spec {
     pub hints: Hints,
     pub access: Access,
     pub input: &'static Shape,
+    /// Empty where it depends on a type parameter, and so is rendered at run time.
     pub input_schema: &'static str,
     /// Schemas that were given at run time, by their parameters' keys.
     pub supplied: Vec<(String, Value)>,
@@ -36,6 +43,14 @@ pub struct Spec {
     pub budget: Option<usize>,
     pub cache_seconds: Option<u32>,
     pub rate_limit: Option<RateLimit>,
+    /// In the place of the server's.
+    pub deadline: Option<Duration>,
+    pub decorate: Option<Decorate>,
+    pub values: &'static [(&'static str, Values)],
+    /// For a resource template, gives the resources that fit it.
+    pub list: Option<Handler<Page<ResourceInfo>>>,
+    /// What is wrong with a definition that was made at run time.
+    pub mistake: Option<String>,
     pub completers: &'static [(&'static str, Completer)],
     /// The function is not async, so it has a thread of its own and cannot be stopped.
     pub blocking: bool,
@@ -43,33 +58,23 @@ pub struct Spec {
 }
 
 /// Takes each parameter from the context, and calls a function.
-pub enum Handler<T> {
-    /// The adapter that a macro emits.
-    Adapter(fn(&Context<'_>) -> Result<Job<T>, ToolError>),
-    Object(Arc<Start<T>>),
-}
+pub type Handler<T> = Callback<dyn Fn(&Context<'_>) -> Result<Job<T>, ToolError> + Send + Sync>;
 
-type Start<T> = dyn Fn(&Context<'_>) -> Result<Job<T>, ToolError> + Send + Sync;
+/// Gives the values that an argument may have for a caller.
+pub type Values = fn(Caller) -> Job<Vec<String>>;
 
-impl<T> Handler<T> {
-    pub(crate) fn start(&self, context: &Context<'_>) -> Result<Job<T>, ToolError> {
-        match self {
-            Self::Adapter(start) => start(context),
-            Self::Object(start) => start(context),
-        }
-    }
-}
-
-impl<T> Clone for Handler<T> {
-    fn clone(&self) -> Self {
-        match self {
-            Self::Adapter(start) => Self::Adapter(*start),
-            Self::Object(start) => Self::Object(Arc::clone(start)),
-        }
-    }
-}
+/// The icons and `_meta`. Neither can be a constant, so the macros give a function.
+pub type Decorate = Callback<dyn Fn() -> Decoration + Send + Sync>;
 
 impl Spec {
+    /// Finds what the compiler could not have seen.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        if !is_name(&self.name) {
+            return Err("some hosts refuse this name; use 1 to 64 of the characters A-Z, a-z, 0-9, `_` and `-`".into());
+        }
+        self.mistake.clone().map_or(Ok(()), Err)
+    }
+
     pub const BLANK: Self = Self {
         name: Cow::Borrowed(""),
         title: Cow::Borrowed(""),
@@ -86,6 +91,11 @@ impl Spec {
         budget: None,
         cache_seconds: None,
         rate_limit: None,
+        deadline: None,
+        decorate: None,
+        values: &[],
+        list: None,
+        mistake: None,
         completers: &[],
         blocking: false,
         summary: None,

@@ -1,24 +1,33 @@
 //! What a server holds for its functions.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, type_name};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::seal::Sealer;
 
 /// What a server gives to every call.
-pub(crate) struct Provided {
-    pub state: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
-    pub sealer: Sealer,
+pub struct Provided {
+    pub(crate) state: Vec<Arc<dyn Any + Send + Sync>>,
+    pub(crate) sealer: Sealer,
     /// The site's host name, for source tags.
-    pub host: String,
-    pub sign_in_url: Option<String>,
+    pub(crate) host: String,
+    pub(crate) sign_in_url: Option<String>,
 }
 
 impl Provided {
-    pub fn state<T: Send + Sync + 'static>(&self) -> Option<State<T>> {
-        let (_, value) = self.state.iter().rfind(|(id, _)| *id == TypeId::of::<T>())?;
-        Arc::clone(value).downcast().ok().map(State)
+    /// The value that was given bare or in an `Arc`.
+    pub(crate) fn state<T: Send + Sync + 'static>(&self) -> Option<State<T>> {
+        self.state.iter().rev().find_map(|value| match value.downcast_ref::<Arc<T>>() {
+            Some(shared) => Some(State(Arc::clone(shared))),
+            None if value.is::<T>() => Arc::clone(value).downcast().ok().map(State),
+            None => None,
+        })
+    }
+
+    /// The name of `T`, unless it was given.
+    pub fn lacks<T: Send + Sync + 'static>(&self) -> Option<&'static str> {
+        self.state::<T>().is_none().then(type_name::<T>)
     }
 }
 

@@ -81,7 +81,7 @@ pub async fn run(mode: &str) -> Result<(), BoxError> {
                 copy
             };
             let copies: Vec<Definition> = (0..450).map(copy).collect();
-            serve(builder().tools(copies.iter().collect())).await
+            serve(builder().tools(copies.iter().collect::<toolcast::Registry>())).await
         }
         "features" => {
             let builder = builder()

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use http::request::Parts;
-use http::{HeaderName, Method, Request, Uri};
+use http::{HeaderName, Method, Request};
 
 use super::{Admitted, Endpoint};
 use crate::http::body::RequestBody;
@@ -20,7 +20,7 @@ static SURFACE: HeaderName = HeaderName::from_static("toolcast-surface");
 enum Routed {
     Answered(Box<Response>),
     Mcp(Admitted, Cors),
-    Plain(Admitted, Cors, Box<Uri>),
+    Plain(Admitted, Cors),
 }
 
 impl Endpoint {
@@ -35,8 +35,8 @@ impl Endpoint {
             let (answered, cors) = match routed {
                 Ok(Routed::Answered(response)) => return *response,
                 Ok(Routed::Mcp(request, cors)) => (self.mcp(request, body).await, cors),
-                Ok(Routed::Plain(request, cors, uri)) => {
-                    (Box::pin(self.plain(request, uri, body)).await, cors)
+                Ok(Routed::Plain(request, cors)) => {
+                    (Box::pin(self.plain(request, body)).await, cors)
                 }
                 Err(refusal) => (Err(refusal), Cors::Unneeded),
             };
@@ -72,10 +72,18 @@ impl Endpoint {
         let in_page = headers.get(&SURFACE).is_some_and(|surface| surface == "page");
         let surface = if in_page { Surface::InPage } else { Surface::Remote };
         let principal = extensions.get::<Principal>().cloned();
-        let visit = Box::new(Visit { principal, surface, headers, extensions, client_name: None });
+        let visit = Box::new(Visit {
+            principal,
+            surface,
+            headers,
+            extensions,
+            uri,
+            meta: Vec::new(),
+            client_name: None,
+        });
         let request = Admitted { method, peer, visit };
         Ok(match route {
-            Route::Tool => Routed::Plain(request, cors, uri.into()),
+            Route::Tool => Routed::Plain(request, cors),
             _ => Routed::Mcp(request, cors),
         })
     }

@@ -14,7 +14,7 @@ use crate::http::page::script;
 use crate::http::respond::{self, JSON, Response, Tagged};
 use crate::http::route::{Document, Route};
 use crate::json::present;
-use crate::protocol::Version;
+use crate::protocol::{Greeting, Version};
 use crate::tool::Surface;
 
 const CARD_TYPE: &str = "application/mcp-server-card+json";
@@ -71,12 +71,14 @@ impl Endpoint {
     }
 
     fn card(&self, catalog: &Catalog, base: &str) -> String {
-        let info = &self.protocol.greeting.info;
+        let Greeting { info, decoration, .. } = &self.protocol.greeting;
         let tools = catalog.tools.descriptors().map(|tool| &tool.spec);
         let public = tools.filter(|tool| tool.access.is_open_on(Surface::Remote));
         let summary = public.map(|tool| {
             json!({ "name": tool.name, "description": tool.description, "readOnly": tool.hints.read_only })
         });
+        let mut meta = decoration.meta.clone();
+        meta["dev.toolcast/tools"] = summary.collect();
         let card = present(json!({
             "$schema": "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
             "name": info.name,
@@ -89,7 +91,8 @@ impl Endpoint {
                 "url": format!("{base}{}", self.routes.path()),
                 "supportedProtocolVersions": Version::SUPPORTED,
             }],
-            "_meta": { "dev.toolcast/tools": summary.collect::<Value>() },
+            "icons": Some(&decoration.icons).filter(|icons| !icons.is_empty()),
+            "_meta": meta,
         }));
         Value::from(card).to_string()
     }

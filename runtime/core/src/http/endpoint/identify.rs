@@ -23,7 +23,7 @@ impl Endpoint {
         if self.authority.is_none() && self.authenticate.is_none() {
             return Ok(());
         }
-        let deadline = arrived + self.protocol.engine.policy.deadline;
+        let deadline = arrived + self.protocol.engine.policy.deadline();
         let found = host::before(deadline, Box::pin(self.find_principal(visit))).await;
         found.unwrap_or_else(|| Err(too_long(false).into()))
     }

@@ -38,7 +38,8 @@ impl Endpoint {
         }
         let surface = visit.surface;
         let streams = self.protocol.notifies() && accepts_stream(&visit.headers);
-        let exchange = Exchange { visit, peer, carrier: Carrier::Http, arrived, memory };
+        let deadline = self.protocol.engine.policy.deadline();
+        let exchange = Exchange { visit, peer, carrier: Carrier::Http, arrived, deadline, memory };
         let answer = if streams {
             self.protocol.stream(message, exchange).await
         } else {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use http::{HeaderMap, Method, StatusCode, Uri, header};
+use http::{HeaderMap, Method, StatusCode, header};
 use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 use super::{Admitted, Endpoint};
-use crate::call::{Answers, Call, Grant, Payer, Refusal, Stop};
+use crate::call::{Answers, Grant, Invocation, Payer, Refusal, Stop};
 use crate::catalog::{Cache, Descriptor, Entry};
 use crate::host::Instant;
 use crate::http::body::{self, RequestBody};
@@ -16,16 +16,18 @@ use crate::json::{self, Json, Tape};
 use crate::protocol::error::status_of;
 use crate::protocol::{RpcError, Version, content};
 use crate::shape::Holds;
-use crate::tool::{Caller, Progress, Surface, ToolError, ToolOutput};
+use crate::tool::{Caller, Mixed, Progress, Surface, ToolError, ToolOutput};
 
 impl Endpoint {
     pub(super) async fn plain(
         &self,
         request: Admitted,
-        uri: Box<Uri>,
         body: impl RequestBody,
     ) -> Result<Response, RpcError> {
         let Admitted { method, peer, mut visit } = request;
+        // The query holds arguments, which no context may be filled from.
+        let uri = std::mem::take(&mut visit.uri);
+        visit.uri = uri.path().parse().unwrap_or_default();
         let engine = &self.protocol.engine;
         let mut memory = engine.memory.grant_to(peer);
         let posted = match method {
@@ -49,11 +51,14 @@ impl Endpoint {
         };
         let catalog = engine.catalog.load_full();
         let name = uri.path().rsplit('/').next().unwrap_or_default();
-        let Entry { descriptor, handler, .. } =
-            match identified.and_then(|()| Ok(engine.find(&catalog.tools, name, &caller)?)) {
-                Ok(entry) => entry,
-                Err(refusal) => return Ok(turn_away(refusal)),
-            };
+        let found = async {
+            identified?;
+            Ok(engine.find(&catalog.tools, name, &caller).await?)
+        };
+        let Entry { descriptor, handler, .. } = match found.await {
+            Ok(entry) => entry,
+            Err(refusal) => return Ok(turn_away(refusal)),
+        };
         let textual = posted.is_none();
         // A link can make a GET, and logs keep its query.
         if textual && (descriptor.writes() || descriptor.input.declared.holds.any(Holds::SECRET)) {
@@ -71,13 +76,14 @@ impl Endpoint {
                 Ok(sent) => sent,
                 Err(refusal) => return Ok(turn_away(refusal)),
             };
-            let call = Call {
+            let call = Invocation {
                 descriptor,
                 arguments: if sent.root().is_null() { Json::EMPTY_OBJECT } else { sent.root() },
                 textual,
                 caller: caller.clone(),
                 peer,
                 arrived,
+                deadline: engine.policy.deadline(),
                 memory: &memory,
                 progress: Progress::default(),
                 answers: Answers::default(),
@@ -111,8 +117,8 @@ impl Endpoint {
 
     fn failure(&self, refusal: &Refusal, surface: Surface) -> Response {
         let error = &refusal.error;
-        let body =
-            json!({ "error": { "code": error.code().as_str(), "message": error.message() } });
+        let mut body = json!({ "error": content::of_error(error) });
+        body["error"]["message"] = error.message().into();
         let mut response = unstored(status_of(error.code()), body.to_string().into());
         self.explain(&mut response, refusal, surface);
         response
@@ -123,14 +129,26 @@ fn body_of(ending: Result<ToolOutput, Stop>) -> Result<Vec<u8>, Refusal> {
     match ending {
         Ok(ToolOutput::Json(json)) | Err(Stop::Unconfirmed(json)) => Ok(json),
         Ok(ToolOutput::Text(text)) => Ok(json!({ "result": text }).to_string().into()),
-        Ok(ToolOutput::Content(blocks)) => {
-            Ok(content::blocks(blocks, Version::MODERN).to_string().into())
-        }
+        Ok(ToolOutput::Mixed(mixed)) => Ok(mixed_body(*mixed)),
         Err(Stop::Failed(refusal)) => Err(refusal),
         Err(Stop::Lacks(_, error)) => Err(error.into()),
         Err(Stop::Asks { .. } | Stop::BadState) => {
             Err(ToolError::internal("A plain route cannot ask for input.").into())
         }
+    }
+}
+
+fn mixed_body(Mixed { json, content, .. }: Mixed) -> Vec<u8> {
+    let blocks = content::blocks(content, Version::MODERN);
+    match json {
+        Some(json) if blocks.is_empty() => json,
+        Some(json) => [
+            br#"{"structuredContent":"#,
+            &json[..],
+            format!(r#","content":{}}}"#, json!(blocks)).as_bytes(),
+        ]
+        .concat(),
+        None => json!({ "content": blocks }).to_string().into(),
     }
 }
 

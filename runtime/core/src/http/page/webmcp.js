@@ -90,7 +90,9 @@
       // Not awaited: the result is on its way to the agent before the tool is unregistered.
       if (signedOut(result)) refresh();
       const { isError, content, structuredContent } = result;
-      return isError ? failure(content[0].text) : (structuredContent ?? { content });
+      if (isError) return { isError, content };
+      // The first block of a structured result only repeats it.
+      return content[1] && structuredContent ? { structuredContent, content: content.slice(1) } : (structuredContent ?? { content });
     },
   });
 

@@ -72,6 +72,9 @@ impl Input {
             return Err(format!("there is no parameter `{key}` for the schema"));
         }
         if given.is_empty() && !arguments().any(|it| matches!(it.shape.kind, Kind::Bridged(_))) {
+            if schema.is_empty() {
+                input.schema = input.render(false)?.into();
+            }
             return Ok(input);
         }
         let mut mixed = Mixed::default();
@@ -206,7 +209,9 @@ impl Mixed {
 
     /// The flattened supplied schema that a key belongs to.
     pub fn owner(&self, key: &str) -> Option<&Flattened> {
-        let open = || self.flattened.iter().find(|part| part.takes_other_keys);
+        let open = || {
+            self.flattened.iter().find(|part| part.takes_other_keys || part.schema.has_alias(key))
+        };
         self.namer(key).or_else(|| open().filter(|_| !self.declares(key)))
     }
 }

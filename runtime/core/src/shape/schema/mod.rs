@@ -124,7 +124,8 @@ impl Renderer<'_> {
             }
             Kind::Text(text) => {
                 self.out.put(r#""type":"string""#);
-                self.length("minLength", "maxLength", text.length);
+                self.out.put(if text.base64 { r#","contentEncoding":"base64""# } else { "" });
+                self.length("minLength", "maxLength", text.characters());
                 if let Some(pattern) = text.pattern {
                     self.out.put(r#","pattern":"#);
                     self.out.put_quoted(pattern.source);

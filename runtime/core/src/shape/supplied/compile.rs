@@ -45,7 +45,7 @@ pub(super) fn compile(root: &Value, origin: Origin) -> Compiled<Schema> {
         is_old_draft: dialect.contains("/draft-0"),
     };
     compiler.rule(root)?;
-    let mut schema = Schema { rules: compiler.rules, origin };
+    let mut schema = Schema { rules: compiler.rules, origin, is_tolerant: false };
     refuse_circles(&schema)?;
     for id in 0..schema.rules.len() {
         for index in 0..schema[id].unions.len() {

@@ -12,7 +12,7 @@ use crate::shape::null::Null;
 use crate::shape::probe::{self, Step};
 use crate::shape::tree::{Bridge, Kind, Shape};
 
-pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>() -> Shape {
+pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>(tolerant: bool) -> Shape {
     let schema = || {
         let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
         generator.into_root_schema_for::<T>().to_value()
@@ -21,6 +21,7 @@ pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>() -> Shape {
         schema,
         null: probe::null_of::<T>,
         null_at: probe::null_at::<T>,
+        tolerate: if tolerant { Some(probe::names_at::<T>) } else { None },
     }))
 }
 
@@ -31,7 +32,8 @@ impl Schema {
         let mut schema = compile(&schema, Origin::Schemars)?;
         check_defaults(&mut schema)?;
         let mut visits = vec![0; schema.rules.len()];
-        find_nulls(&mut schema, Self::ROOT, &mut Vec::new(), &mut visits, bridge.null_at);
+        ask_type(&mut schema, Self::ROOT, &mut Vec::new(), &mut visits, bridge);
+        schema.is_tolerant = bridge.tolerate.is_some();
         Ok(schema)
     }
 }
@@ -61,13 +63,14 @@ fn drop_changing_defaults(schema: &mut Value, again: &Value) {
     }
 }
 
-/// schemars gives `Option<T>` and `Option<Option<T>>` the same schema, so the type is asked.
-fn find_nulls(
+/// schemars gives `Option<T>` and `Option<Option<T>>` the same schema, and leaves out
+/// aliases, so the type is asked.
+fn ask_type(
     schema: &mut Schema,
     id: Id,
     path: &mut Vec<Step>,
     visits: &mut [usize],
-    null_at: fn(&[Step]) -> Null,
+    bridge: Bridge,
 ) {
     // A type that is used in several places may be out of the probe's reach in some of them.
     const MOST_VISITS: usize = 32;
@@ -77,13 +80,23 @@ fn find_nulls(
     }
     visits[id] += 1;
     let is_first_visit = visits[id] == 1;
+    for names in bridge.tolerate.iter().flat_map(|names_at| names_at(path)) {
+        let rule = &mut schema.rules[id];
+        let is_listed =
+            |name: &&str| rule.values.iter().any(|values| values.listed.contains(&(*name).into()));
+        let published =
+            names.iter().find(|name| rule.properties.contains_key(**name) || is_listed(name));
+        let Some(published) = published else { continue };
+        let aliases = names.iter().filter(|name| *name != published);
+        rule.aliases.extend(aliases.map(|alias| (*alias, *published)));
+    }
     let rule = &schema[id];
     let keyed =
         rule.properties.iter().map(|(key, property)| (Step::Key(key.clone()), property.rule));
     let values = rule.additional_properties.map(|id| (Step::Key(String::new()), id));
     let inner: Vec<_> = keyed.chain(values).chain(rule.items.map(|id| (Step::Item, id))).collect();
     for id in rule.in_place().collect::<Vec<_>>() {
-        find_nulls(schema, id, path, visits, null_at);
+        ask_type(schema, id, path, visits, bridge);
     }
     for (step, inner) in inner {
         path.push(step);
@@ -92,9 +105,9 @@ fn find_nulls(
             && let Some(property) = schema.rules[id].properties.get_mut(key)
             && (is_first_visit || property.null == Null::Absent)
         {
-            property.null = if takes_null { null_at(path) } else { Null::Absent };
+            property.null = if takes_null { (bridge.null_at)(path) } else { Null::Absent };
         }
-        find_nulls(schema, inner, path, visits, null_at);
+        ask_type(schema, inner, path, visits, bridge);
         path.pop();
     }
 }

@@ -14,6 +14,8 @@ use crate::shape::fault::{
 use crate::shape::meter::Meter;
 use crate::shape::null::Null;
 
+const ROOT: [Applied; 1] = [Applied { id: Schema::ROOT, describes: true }];
+
 /// Adds the value's faults, and writes exactly one value to `out`.
 pub(in crate::shape) fn validate<'a>(
     schema: &Schema,
@@ -22,7 +24,6 @@ pub(in crate::shape) fn validate<'a>(
     lenient: bool,
     (out, faults, meter): (&mut Tape<'a>, &mut Faults, &mut Meter<'_>),
 ) {
-    const ROOT: [Applied; 1] = [Applied { id: Schema::ROOT, describes: true }];
     let start = out.0.len();
     meter.allow_for_rules(schema.rules.len());
     meter.weigh_untyped(json);
@@ -34,21 +35,47 @@ pub(in crate::shape) fn validate<'a>(
     if walk.judge.fits(Schema::ROOT, json) && walk.value(&ROOT, json, at).is_ok() {
         return;
     }
-    walk.judge.meter.weigh(2 * json.size() * size_of::<Node<'_>>());
+    out.0.truncate(start);
+    let usual = Pass::Mend { unquoting: if lenient { 2 } else { 0 } };
+    let mut attempt = |pass, faults: &mut Faults| mended(schema, json, at, pass, (faults, meter));
+    let mut first_faults = Faults::default();
+    let valid = if !schema.is_tolerant {
+        attempt(usual, faults)
+    } else if let Ok(valid) = attempt(usual, &mut first_faults)
+        && first_faults.is_empty()
+    {
+        Ok(valid)
+    } else if attempt(Pass::Respell, faults).is_ok() {
+        // Only the type knows what another spelling means, such as "" for no list.
+        return out.push_value(json);
+    } else {
+        Err(Misfit)
+    };
+    match valid {
+        Ok(valid) => out.0.extend(valid.0),
+        Err(Misfit) => out.push(Node::Null),
+    }
+}
+
+/// Mends the value, and then judges and normalises that.
+fn mended(
+    schema: &Schema,
+    json: Json<'_>,
+    at: &Path<'_>,
+    pass: Pass,
+    (faults, meter): (&mut Faults, &mut Meter<'_>),
+) -> Result<Tape<'static>, Misfit> {
+    meter.weigh(2 * json.size() * size_of::<Node<'_>>());
+    let mut judge = Judge::new(schema, faults, meter);
+    judge.set_trying(true);
     let mut mended = Tape::default();
-    let pass = Pass::Mend { unquoting: if lenient { 2 } else { 0 } };
-    let was_mended = Walk::new(walk.judge, &mut mended, pass).value(&ROOT, json, at);
+    Walk::new(judge, &mut mended, pass).value(&ROOT, json, at)?;
 
     let mut valid = Tape::default();
     let mut walk = Walk::new(Judge::new(schema, faults, meter), &mut valid, Pass::Final);
-    let finished = was_mended
-        .and_then(|()| walk.judge.value(Schema::ROOT, mended.root(), at))
-        .and_then(|()| walk.value(&ROOT, mended.root(), at));
-    out.0.truncate(start);
-    match finished {
-        Ok(()) => out.0.extend(valid.into_owned().0),
-        Err(Misfit) => out.push(Node::Null),
-    }
+    walk.judge.value(Schema::ROOT, mended.root(), at)?;
+    walk.value(&ROOT, mended.root(), at)?;
+    Ok(valid.into_owned())
 }
 
 /// A given default that breaks its own rules is dropped. serde would still fill in one that came
@@ -80,6 +107,9 @@ enum Pass {
     /// Drops a null that stands for absence, and in lenient mode reads strings as what they spell.
     /// `unquoting` is how many strings within strings may still be read so.
     Mend { unquoting: u8 },
+    /// Spells a value as the schema does: an alias as its name, an item as a list of one, and a
+    /// string as the number or boolean in it.
+    Respell,
     /// Refuses unknown keys and unsafe integers, fills in defaults, and writes `3.0` as `3`.
     Final,
 }
@@ -112,6 +142,11 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
     }
 
     fn value(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Verdict {
+        if self.pass == Pass::Respell
+            && let Some(verdict) = self.respelt(rules, json, at)
+        {
+            return verdict;
+        }
         if self.copies(json) {
             self.out.push_value(json);
             return Ok(());
@@ -133,7 +168,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
             (Node::Text(_), pass) => !matches!(pass, Pass::Mend { unquoting: 1.. }),
             (Node::Float(float), Pass::Final) => float.fract() != 0.0,
             (_, Pass::Final) => json.as_integer().is_none_or(|whole| whole.abs() <= SAFE_INTEGER),
-            (_, Pass::Mend { .. }) => true,
+            (_, Pass::Mend { .. } | Pass::Respell) => true,
         }
     }
 
@@ -184,7 +219,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         let chosen = match self.pass {
             Pass::Final if fitting.len() == 1 => None,
             Pass::Final => likeliest().filter(|id| fitting.is_empty() || fitting.contains(id)),
-            Pass::Mend { .. } => likeliest(),
+            Pass::Mend { .. } | Pass::Respell => likeliest(),
         };
         if let Some(id) = chosen.or(fitting.first().copied()) {
             return self.variant(union, Applied { id, describes }, applying, json, at);
@@ -268,7 +303,10 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         let start = self.out.open();
         let mut inner = Vec::new();
         let mut len = 0;
-        for (key, value) in json.members() {
+        for (mut key, value) in json.members() {
+            if self.pass == Pass::Respell {
+                key = each().find_map(|rule| rule.aliases.get(key).copied()).unwrap_or(key);
+            }
             let property = each().find_map(|rule| rule.properties.get(key));
             let at = at.to(if property.is_some() { Step::Field(key) } else { Step::Key(key) });
             self.inner(rules, &mut inner, |rule| rule.rules_of(key));
@@ -298,7 +336,11 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
     }
 
     fn means_absent(&mut self, rules: &[Applied], value: Json<'_>) -> bool {
-        let Pass::Mend { unquoting } = self.pass else { return false };
+        let unquoting = match self.pass {
+            Pass::Mend { unquoting } => unquoting,
+            Pass::Respell => 1,
+            Pass::Final => return false,
+        };
         let schema = self.judge.schema;
         let is_blank = unquoting > 0 && value.as_str() == Some("");
         (value.is_null() || (is_blank && !rules.iter().all(|rule| schema.takes_text(rule.id))))
@@ -353,12 +395,41 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
                 max: each().find_map(|rule| rule.max).or(safe(SAFE_INTEGER)),
                 ..Rule::default()
             };
-            let schema = Schema { rules: vec![rule], origin: schema.origin };
+            let schema = Schema { rules: vec![rule], origin: schema.origin, is_tolerant: false };
             self.judge
                 .fault(at, || super::wording::mismatch(&schema, Schema::ROOT, json, at.secret))?;
         }
         self.out.push(node.unwrap_or(Node::Null));
         Ok(())
+    }
+
+    /// Writes the value in the schema's own spelling, if it is in another.
+    fn respelt(&mut self, rules: &[Applied], json: Json<'a>, at: &Path<'_>) -> Option<Verdict> {
+        let schema = self.judge.schema;
+        let family = || rules.iter().flat_map(|rule| schema.family(rule.id));
+        let wanted = rules.iter().fold(Types::ALL, |types, rule| types.and(schema.types(rule.id)));
+        if wanted.overlaps(Types::of(json)) || json.is_null() {
+            let text = json.as_str()?;
+            let name = family()
+                .filter(|rule| rule.values.is_some())
+                .find_map(|rule| rule.aliases.get(text))?;
+            self.out.push_text(name);
+        } else if wanted.overlaps(Types::ARRAY) {
+            let items: Vec<_> = family()
+                .filter_map(|rule| rule.items)
+                .map(|id| Applied { id, describes: true })
+                .collect();
+            let start = self.out.open();
+            // A list of itself would never get to an item.
+            let is_nested = items.iter().any(|item| schema.types(item.id).overlaps(Types::ARRAY));
+            let verdict = self.value(if is_nested { &[] } else { &items }, json, at);
+            self.out.close(start, Node::Array, 1);
+            return Some(verdict);
+        } else {
+            let scalar = json::parse(json.as_str()?.as_bytes(), 0).ok()?;
+            self.out.0.extend(scalar.into_owned().0);
+        }
+        Some(Ok(()))
     }
 
     /// In lenient mode, reads a string as the JSON that it spells where no string is wanted.

@@ -16,6 +16,8 @@ pub(super) type Id = usize;
 pub(crate) struct Schema {
     pub(super) rules: Vec<Rule>,
     pub(super) origin: Origin,
+    /// Whether a value that is valid in another spelling goes to serde as it came.
+    pub(super) is_tolerant: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub(super) enum Origin {
 pub(crate) struct Rule {
     pub(super) types: Types,
     pub(super) values: Option<Values>,
+    /// The key or the value that each of serde's aliases stands for.
+    pub(super) aliases: BTreeMap<&'static str, &'static str>,
 
     pub(super) min: Option<Limit>,
     pub(super) max: Option<Limit>,
@@ -301,6 +305,11 @@ impl Schema {
         keys.sort_unstable();
         keys.dedup();
         Ok(keys)
+    }
+
+    /// Whether a key is another name for one of the object's own.
+    pub(crate) fn has_alias(&self, key: &str) -> bool {
+        self[Self::ROOT].aliases.contains_key(key)
     }
 
     /// Whether the object may have keys that the schema does not name.

@@ -8,7 +8,7 @@ mod union;
 
 use std::collections::HashMap;
 
-use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text};
+use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text, decoded_len};
 use super::check::Refusal;
 use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
 use super::input::Input;
@@ -378,7 +378,12 @@ fn scalar<'a>(shape: &Shape, json: Json<'a>) -> Option<Node<'a>> {
 #[inline]
 fn text_node<'a>(rules: &Text, text: &'a str) -> Option<Node<'a>> {
     let text = if rules.trim { text.trim() } else { text };
-    let valid = rules.length.allows_text(text)
+    let has_length = if rules.base64 {
+        decoded_len(text).is_some_and(|len| rules.length.allows(len))
+    } else {
+        rules.length.allows_text(text)
+    };
+    let valid = has_length
         && rules.format.is_none_or(|format| format.accepts(text))
         && rules.pattern.is_none_or(|pattern| pattern.is_match(text));
     valid.then(|| Node::Text(rules.respell.map_or(text.into(), |respell| respell(text).into())))

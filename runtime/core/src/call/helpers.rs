@@ -1,0 +1,88 @@
+//! Runs the functions that serve an entry without being its own: values, completions and lists.
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use super::engine::Engine;
+use super::invocation::Invocation;
+use super::refusal::Refusal;
+use super::run;
+use crate::catalog::Descriptor;
+use crate::host;
+use crate::json::Json;
+use crate::shape::Faults;
+use crate::tool::{Caller, Context, Handler, Job, Page, Progress, ResourceInfo};
+
+/// How many characters a page of resources fills.
+const RESOURCE_PAGE: usize = 50_000;
+
+impl Engine {
+    /// Holds each argument that has `values` to this caller's.
+    pub(super) async fn check_values(
+        &self,
+        call: &Invocation<'_>,
+        valid: Json<'_>,
+    ) -> Result<(), Refusal> {
+        let mut faults = Faults::default();
+        for (key, values) in call.descriptor.spec.values {
+            let Some(sent) = valid.get(key) else { continue };
+            let _slot = self.slots.take(call.payer(), None)?;
+            let allowed = run::run_read_only(values(call.caller.clone()), call.descriptor).await?;
+            faults.add_unlisted(key, sent, &allowed);
+        }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(Refusal::invalid(faults, &call.descriptor.spec.name))
+        }
+    }
+
+    /// Runs a function behind the rate limit and the deadline of its prompt or resource.
+    pub async fn assist<T>(&self, call: &Invocation<'_>, job: Job<T>) -> Result<T, Refusal> {
+        self.limits.take(call.descriptor, call.payer()).await?;
+        let _slot = self.slots.take(call.payer(), None)?;
+        let value = host::before(call.due(), run::run_read_only(job, call.descriptor)).await;
+        let value = value.unwrap_or_else(|| Err(run::too_long(false)));
+        Ok(value.inspect_err(|error| error.log(&call.descriptor.spec.name))?)
+    }
+
+    /// A page of the resources that fit a template. The call's only argument is its cursor.
+    pub async fn list_resources(
+        &self,
+        call: Invocation<'_>,
+        list: &Handler<Page<ResourceInfo>>,
+    ) -> Result<Page<ResourceInfo>, Refusal> {
+        let mut caller = call.caller.clone();
+        caller.tool = format!("{} (list)", call.descriptor.address()).into();
+        let context = Context {
+            kind: call.descriptor.kind,
+            input: &call.descriptor.input,
+            arguments: call.arguments,
+            text_budget: RESOURCE_PAGE,
+            caller,
+            progress: Progress::default(),
+            ask: None,
+            signals: OnceLock::new(),
+        };
+        self.assist(&call, list(&context)?).await
+    }
+}
+
+/// The values of each argument of a tool, for a list. Those that cannot be had are left open
+/// there, and are still enforced.
+pub(crate) async fn listed_values(tool: &Descriptor, caller: &Caller) -> Vec<Option<Vec<String>>> {
+    let mut all = Vec::new();
+    // A tool can be advertised to a caller who may not use it yet.
+    for (_, values) in tool.spec.values.iter().filter(|_| tool.spec.access.grants(caller)) {
+        let values = run::run_read_only(values(caller.clone()), tool).await;
+        all.push(values.inspect_err(|error| error.log(&tool.spec.name)).ok().map(without_repeats));
+    }
+    all
+}
+
+/// Older drafts of JSON Schema forbid them in an `enum`.
+fn without_repeats(mut values: Vec<String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    values.retain(|value| seen.insert(value.clone()));
+    values
+}

@@ -1,0 +1,41 @@
+//! A call as a surface hands it in.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::memory::Grant;
+use super::peer::{Payer, Peer};
+use super::rounds::Answers;
+use crate::catalog::Descriptor;
+use crate::host::Instant;
+use crate::json::Json;
+use crate::tool::{Caller, Progress};
+
+/// A longer one could overflow an `Instant`.
+pub(crate) const LONGEST_DEADLINE: Duration = Duration::from_hours(24 * 365);
+
+pub(crate) struct Invocation<'a> {
+    pub descriptor: &'a Arc<Descriptor>,
+    pub arguments: Json<'a>,
+    /// The arguments came as strings, as those of a prompt, a URI or a query do.
+    pub textual: bool,
+    pub caller: Caller,
+    pub peer: Peer,
+    /// When the request had come in whole, from which the deadline counts.
+    pub arrived: Instant,
+    /// How long it may take, unless its tool says otherwise.
+    pub deadline: Duration,
+    pub memory: &'a Grant,
+    pub progress: Progress,
+    pub answers: Answers<'a>,
+}
+
+impl Invocation<'_> {
+    pub fn due(&self) -> Instant {
+        self.arrived + self.descriptor.spec.deadline.unwrap_or(self.deadline).min(LONGEST_DEADLINE)
+    }
+
+    pub fn payer(&self) -> Option<Payer<'_>> {
+        Payer::of(self.peer, self.caller.principal())
+    }
+}

@@ -1,0 +1,103 @@
+//! `tolerant`: a schemars type goes on taking what its `Deserialize` takes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
+use toolcast::ErrorCode::InvalidInput;
+use toolcast::{mcp_tool, tools};
+
+use crate::support::{assert_has, client, refusal};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "shown through Debug")]
+struct Build {
+    #[serde(default, alias = "crates", alias = "zs", deserialize_with = "one_or_many")]
+    #[schemars(with = "Option<Vec<String>>", inner(length(max = 4)))]
+    packages: Vec<String>,
+    #[serde(default, deserialize_with = "number_or_text")]
+    #[schemars(with = "Option<u8>", range(max = 8))]
+    jobs: u8,
+    target: Option<Target>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "shown through Debug")]
+struct Target {
+    #[serde(alias = "mode")]
+    profile: Profile,
+    #[serde(default)]
+    flags: Vec<u8>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+enum Profile {
+    Dev,
+    #[serde(alias = "prod")]
+    Release,
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(sent: D) -> Result<Vec<String>, D::Error> {
+    match Value::deserialize(sent)? {
+        Value::String(none) if none.is_empty() => Ok(Vec::new()),
+        Value::String(one) => Ok(vec![one]),
+        many => Vec::deserialize(many).map_err(serde::de::Error::custom),
+    }
+}
+
+fn number_or_text<'de, D: Deserializer<'de>>(sent: D) -> Result<u8, D::Error> {
+    Value::deserialize(sent)?
+        .to_string()
+        .trim_matches('"')
+        .parse()
+        .map_err(serde::de::Error::custom)
+}
+
+/// As it was.
+#[mcp_tool]
+async fn tolerant(#[mcp(schemars, flatten, tolerant)] build: Build) -> String {
+    format!("{build:?}")
+}
+
+/// As its schema says.
+#[mcp_tool]
+async fn strict(#[mcp(schemars, flatten)] _build: Build) {}
+
+#[tokio::test]
+async fn other_spellings_reach_the_type_as_they_came_and_are_not_published() {
+    let client = client(tools![tolerant, strict]);
+    let listed = client.list_tools().await;
+    assert_eq!(listed[0]["inputSchema"], listed[1]["inputSchema"]);
+    for arguments in [
+        json!({ "packages": "demo" }),
+        json!({ "packages": "" }),
+        json!({ "crates": ["demo"] }),
+        json!({ "zs": "demo", "jobs": "8" }),
+        json!({ "target": { "mode": "prod" } }),
+    ] {
+        let as_before = format!("{:?}", Build::deserialize(&arguments).unwrap());
+        assert_eq!(client.call("tolerant", &arguments).await.unwrap(), as_before);
+        refusal(client.call("strict", &arguments).await, InvalidInput);
+    }
+    assert_has(
+        client.call("tolerant", json!({ "jobs": 3.0 })).await.unwrap().to_string(),
+        "jobs: 3",
+    );
+}
+
+#[tokio::test]
+async fn limits_and_unknown_keys_are_still_enforced() {
+    for (arguments, problem) in [
+        (json!({ "crates": "too long" }), "packages[0]: expected a string of at most 4"),
+        (json!({ "packages": r#"["a"]"# }), "packages[0]"),
+        (json!({ "jobs": "9" }), "jobs: expected"),
+        (json!({ "packages": "a", "package": "b" }), "package: unknown key"),
+        (json!({ "packages": "a", "crates": "b" }), "sent twice"),
+        (json!({ "target": { "mode": "test" } }), "target.profile"),
+        (json!({ "target": { "profile": "Dev", "flags": 1 } }), "expected a sequence"),
+    ] {
+        assert_has(
+            refusal(client(tools![tolerant]).call("tolerant", arguments).await, InvalidInput),
+            problem,
+        );
+    }
+}
