@@ -69,7 +69,9 @@ async fn one_policy_drives_list_call_and_suggestion() {
         for name in all().iter().map(toolcast::Definition::name) {
             assert_eq!(client.call(name, ()).await.is_ok(), usable.contains(&name), "{name}");
             let misspelt = refusal(client.call(&format!("{name}x"), ()).await, NotFound);
-            assert_eq!(misspelt.contains("did you mean"), usable.contains(&name), "{misspelt}");
+            // A wrong name runs no guard.
+            let is_suggested = usable.contains(&name) && name != "staff";
+            assert_eq!(misspelt.contains("did you mean"), is_suggested, "{misspelt}");
         }
     }
     // The refusal comes before validation, which would show the tool's keys.

@@ -60,3 +60,16 @@ async fn a_summary_gives_the_size_of_a_file() {
     let asked = client(tools![attach]).call("attach", arguments).await.unwrap();
     assert_eq!(asked["summary"], "Attach\nfiles: [\"(900000 bytes)\"]");
 }
+
+/// Keeps files.
+#[mcp_tool]
+async fn keep_each(#[mcp(unique)] _files: Vec<Base64>) {}
+
+#[tokio::test]
+async fn equal_bytes_are_equal_however_they_are_spelt() {
+    for again in ["QQ", "QR", "QR=="] {
+        let sent =
+            client(tools![keep_each]).call("keep_each", json!({ "files": ["QQ==", again] })).await;
+        assert_has(refusal(sent, InvalidInput), "files[1]");
+    }
+}

@@ -168,8 +168,7 @@ async fn a_guard_may_be_async_and_cannot_hold_a_list_for_ever() {
     assert_eq!(as_person("eve").list_tools().await.len(), 1);
     refusal(as_person("eve").call("private", ()).await, Forbidden);
     refusal(as_person("stuck").call("private", ()).await, UpstreamUnavailable);
-    let list = as_person("stuck").request("tools/list", json!({})).await;
-    assert_eq!(list["error"]["data"]["code"], "UPSTREAM_UNAVAILABLE");
+    assert_eq!(as_person("stuck").list_tools().await.len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -34,6 +34,7 @@ mod resources;
 mod results;
 mod supplied;
 mod supplied_agreement;
+mod supplied_secrets;
 mod support;
 mod tenants;
 mod types;

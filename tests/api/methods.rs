@@ -223,3 +223,22 @@ async fn a_summary_takes_only_what_it_needs() {
         "Wipe it all."
     );
 }
+
+struct Door;
+
+#[mcp_tools]
+impl Door {
+    /// Opens.
+    #[mcp_tool(guard = Self::admits)]
+    async fn open() {}
+
+    #[expect(clippy::unused_self, reason = "it is the receiver that is tested")]
+    fn admits(&self, _: &Caller) -> bool {
+        true
+    }
+}
+
+#[test]
+fn state_that_only_a_guard_takes_is_missed_at_build() {
+    assert_has(builder(Door::tools()).build().unwrap_err().to_string(), "Door");
+}

@@ -12,7 +12,7 @@ use toolcast::{
     resources, tools,
 };
 
-use crate::support::{assert_has, builder, legacy, post, refusal, request, until};
+use crate::support::{assert_has, builder, get, legacy, post, refusal, request, until};
 
 type Log = Arc<Mutex<Vec<String>>>;
 
@@ -184,4 +184,29 @@ async fn a_write_whose_result_cannot_be_sent_still_succeeded() {
         "was carried out",
     );
     assert_eq!(*log.lock().unwrap(), ["odd {} null"]);
+}
+
+/// Reports.
+#[mcp_tool(read_only, cache = 60)]
+async fn report() {}
+
+#[tokio::test]
+async fn no_shared_cache_gives_out_what_it_might_refuse() {
+    let server = builder(tools![report]).around(|call, next: Next| next.run(call)).plain_routes();
+    let answer = get("/api/mcp/tools/report").to(&server.build().unwrap()).await;
+    assert_eq!(answer.header("cache-control"), Some("private, max-age=60"));
+}
+
+/// Pays.
+#[mcp_tool(consequential)]
+async fn pay_out() {}
+
+#[tokio::test]
+async fn its_failure_after_a_confirmed_write_invites_no_repeat() {
+    let fail = async |call, next: Next| next.run(call).await.and(Err("the commit was lost".into()));
+    let client = builder(tools![pay_out]).around(fail).build().unwrap().client();
+    let token = client.call("pay_out", json!({})).await.unwrap()["confirmationToken"].take();
+    let confirmed = || client.call("pay_out", json!({ "confirmationToken": token }));
+    refusal(confirmed().await, Internal);
+    assert_has(refusal(confirmed().await, ConfirmRequired), "no known outcome");
 }

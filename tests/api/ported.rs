@@ -38,7 +38,6 @@ enum Profile {
 
 fn one_or_many<'de, D: Deserializer<'de>>(sent: D) -> Result<Vec<String>, D::Error> {
     match Value::deserialize(sent)? {
-        Value::String(none) if none.is_empty() => Ok(Vec::new()),
         Value::String(one) => Ok(vec![one]),
         many => Vec::deserialize(many).map_err(serde::de::Error::custom),
     }
@@ -66,10 +65,11 @@ async fn strict(#[mcp(schemars, flatten)] _build: Build) {}
 async fn other_spellings_reach_the_type_as_they_came_and_are_not_published() {
     let client = client(tools![tolerant, strict]);
     let listed = client.list_tools().await;
-    assert_eq!(listed[0]["inputSchema"], listed[1]["inputSchema"]);
+    let [tolerant, strict] = [0, 1].map(|tool| &listed[tool]["inputSchema"]["properties"]);
+    assert_eq!(tolerant["target"], strict["target"]);
+    assert_eq!(tolerant["packages"]["type"], "array");
     for arguments in [
         json!({ "packages": "demo" }),
-        json!({ "packages": "" }),
         json!({ "crates": ["demo"] }),
         json!({ "zs": "demo", "jobs": "8" }),
         json!({ "target": { "mode": "prod" } }),
@@ -78,10 +78,12 @@ async fn other_spellings_reach_the_type_as_they_came_and_are_not_published() {
         assert_eq!(client.call("tolerant", &arguments).await.unwrap(), as_before);
         refusal(client.call("strict", &arguments).await, InvalidInput);
     }
-    assert_has(
-        client.call("tolerant", json!({ "jobs": 3.0 })).await.unwrap().to_string(),
-        "jobs: 3",
-    );
+    for (arguments, built) in [
+        (json!({ "packages": "" }), "packages: [], jobs: 0"),
+        (json!({ "packages": "demo", "jobs": 3.0 }), r#"packages: ["demo"], jobs: 3"#),
+    ] {
+        assert_has(client.call("tolerant", arguments).await.unwrap().as_str().unwrap(), built);
+    }
 }
 
 #[tokio::test]
@@ -93,7 +95,7 @@ async fn limits_and_unknown_keys_are_still_enforced() {
         (json!({ "packages": "a", "package": "b" }), "package: unknown key"),
         (json!({ "packages": "a", "crates": "b" }), "sent twice"),
         (json!({ "target": { "mode": "test" } }), "target.profile"),
-        (json!({ "target": { "profile": "Dev", "flags": 1 } }), "expected a sequence"),
+        (json!({ "target": { "profile": "Dev", "flags": 1 } }), "target.flags: expected an array"),
     ] {
         assert_has(
             refusal(client(tools![tolerant]).call("tolerant", arguments).await, InvalidInput),

@@ -1,5 +1,6 @@
 //! Values that depend on the caller, and resources that are listed at run time.
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use toolcast::ErrorCode::{Internal, InvalidInput};
 use toolcast::{
@@ -7,12 +8,14 @@ use toolcast::{
     mcp_resource, mcp_tool, prompts, resources, tools,
 };
 
-use crate::support::{assert_has, builder, get, refusal};
+use crate::support::{assert_has, builder, get, legacy, post, refusal};
 
 async fn statuses(caller: Caller) -> Result<Vec<String>, ToolError> {
     Ok(match caller.principal().and_then(Principal::tenant) {
         Some("a") => vec!["open".into(), "on \"hold\"".into(), "open".into()],
         Some("b") => vec!["triaged".into()],
+        Some("huge") => (0..1001).map(|number| number.to_string()).collect(),
+        Some("hung") => std::future::pending().await,
         Some(_) => Err("the database is down")?,
         None => Vec::new(),
     })
@@ -58,7 +61,8 @@ async fn each_caller_is_shown_its_own_in_a_private_list() {
     for (client, values) in [
         (tenant("a"), json!(["open", "on \"hold\""])),
         (tenant("b"), json!(["triaged"])),
-        (server().client(), json!([])),
+        (server().client(), Value::Null),
+        (tenant("huge"), Value::Null),
         (tenant("broken"), Value::Null),
     ] {
         let list = &client.request("tools/list", json!({})).await["result"];
@@ -103,6 +107,24 @@ async fn they_are_enforced_and_no_error_shows_another_tenants() {
     assert_eq!(prompt["error"]["code"], -32602);
     let replaced = tools![purge].with_schema("status", &json!({ "type": "integer" }));
     assert_has(builder(replaced).build().unwrap_err().to_string(), "`status` has `values`");
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_hangs_costs_a_list_no_tool() {
+    let tools = tenant("hung").list_tools().await;
+    assert_eq!(tools[0]["inputSchema"]["properties"]["status"]["type"], "string");
+}
+
+#[tokio::test(start_paused = true)]
+async fn lists_that_run_them_are_counted_before_they_do_and_take_slots() {
+    let server = builder(tools![file]).max_calls_in_flight(16).build().unwrap();
+    let list = || {
+        let sent = post(legacy("tools/list", json!({}))).from("203.0.113.7");
+        sent.extension(Principal::new("7").in_tenant("hung")).to(&server)
+    };
+    let answers = join_all((0..700).map(|_| list())).await;
+    let count = |part| answers.iter().filter(|answer| answer.text.contains(part)).count();
+    assert_eq!((count("inputSchema"), count("busy"), count("Too many calls")), (6, 594, 100));
 }
 
 #[tokio::test]

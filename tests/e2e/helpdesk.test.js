@@ -89,7 +89,7 @@ test("writes that race each get a number, and the console records them beside sq
   assert.equal(new Set(tickets.map((ticket) => ticket.id)).size, 30);
   const console = new URL(await desk.printed(/console is at (\S+)/));
   const headers = { "toolcast-console": console.searchParams.get("token") };
-  await eventually(async () => (await (await fetch(new URL("/api/activity", console), { headers })).text()).includes("open_ticket"));
+  await eventually(async () => (await (await fetch(new URL("/api/activity?hours=24", console), { headers })).text()).includes("open_ticket"));
 });
 
 test("a stranger has no tools, a wrong key is refused, and the app's own route takes the same key", async (t) => {

@@ -117,9 +117,8 @@ impl Function<'_> {
 
     fn needs(&self, fillings: &[Filling]) -> TokenStream {
         let receiver = self
-            .signature
-            .receiver()
-            .map(|_| quote!(__toolcast::Need::State(__toolcast::Provided::lacks::<Self>),));
+            .uses_self()
+            .then(|| quote!(__toolcast::Need::State(__toolcast::Provided::lacks::<Self>),));
         let own = self.for_each_parameter(|index, _| {
             let slot = &fillings[index].slot;
             quote!(#slot.need,)

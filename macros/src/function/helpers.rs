@@ -64,6 +64,15 @@ impl Function<'_> {
         )
     }
 
+    /// Whether the function, or one that its attributes name, takes `&self`.
+    pub(super) fn uses_self(&self) -> bool {
+        let rules = self.parameters.iter().map(|parameter| &parameter.rules);
+        let given = rules.flat_map(|rules| [&rules.values, &rules.complete]);
+        let given = given.chain([&self.options.list]).flatten().map(|given| &given.value);
+        let mut helpers = given.chain(&self.options.guard);
+        self.signature.receiver().is_some() || helpers.any(|path| self.method(path).is_some())
+    }
+
     /// The job that calls a function or a method with these arguments.
     fn job(&self, path: &Path, caller: &TokenStream, arguments: &TokenStream) -> TokenStream {
         let this = local("this");

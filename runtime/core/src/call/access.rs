@@ -4,60 +4,46 @@ use std::time::Duration;
 
 use super::engine::Engine;
 use super::refusal::{Refusal, Remedy};
-use crate::catalog::{Descriptor, Entry, List};
+use crate::catalog::{Entry, List};
 use crate::host;
 use crate::shape::Quoted;
 use crate::shape::fault::did_you_mean;
-use crate::tool::role::{Kind, Role};
+use crate::tool::role::Role;
 use crate::tool::{Access, Caller, Surface, ToolError};
+
+/// How long one guard or `values` function may hold up a list.
+pub(super) const LIST_PATIENCE: Duration = Duration::from_secs(5);
 
 impl Engine {
     /// Whether a list for this caller has the entry.
     pub async fn lists(&self, access: &Access, caller: &Caller) -> bool {
+        self.lists_but_for_guard(access, caller)
+            && host::within(LIST_PATIENCE, access.guard_passes(caller)).await == Some(true)
+    }
+
+    fn lists_but_for_guard(&self, access: &Access, caller: &Caller) -> bool {
         // An OAuth client can step up only to a tool that it has seen.
         let advertised = self.policy.list_protected && caller.surface() == Surface::Remote;
-        access.is_exposed_on(caller.surface())
-            && (advertised || access.grants(caller))
-            && access.guard_passes(caller).await
+        access.is_exposed_on(caller.surface()) && (advertised || access.grants(caller))
     }
 
     /// The tool or prompt of this name on the caller's surface.
-    pub async fn find<'a, R: Role>(
+    pub fn find<'a, R: Role>(
         &self,
         list: &'a List<R>,
         name: &str,
         caller: &Caller,
     ) -> Result<&'a Entry<R>, ToolError> {
-        match list.get(name) {
-            Some(entry) if entry.descriptor.spec.access.is_exposed_on(caller.surface()) => {
-                Ok(entry)
-            }
-            _ => {
-                Err(Box::pin(self.unknown(R::KIND, list.descriptors().collect(), name, caller))
-                    .await)
-            }
-        }
-    }
-
-    async fn unknown(
-        &self,
-        kind: Kind,
-        known: Vec<&Descriptor>,
-        name: &str,
-        caller: &Caller,
-    ) -> ToolError {
-        let mut near = Vec::new();
-        for Descriptor { spec, .. } in known {
-            // A guard may be slow, so only those of near names are asked, and not for long.
-            if !did_you_mean(name, [&*spec.name].into_iter()).is_empty()
-                && host::within(Duration::from_secs(1), self.lists(&spec.access, caller)).await
-                    == Some(true)
-            {
-                near.push(&*spec.name);
-            }
-        }
-        let nearest = did_you_mean(name, near.into_iter());
-        ToolError::not_found(format!("Unknown {} {}{nearest}", kind.noun(), Quoted(name)))
+        let is_exposed =
+            |entry: &&Entry<R>| entry.descriptor.spec.access.is_exposed_on(caller.surface());
+        list.get(name).filter(is_exposed).ok_or_else(|| {
+            // A wrong name is under no limit yet, so it runs no guard.
+            let known = list.descriptors().map(|descriptor| &descriptor.spec).filter(|spec| {
+                spec.access.guard.is_none() && self.lists_but_for_guard(&spec.access, caller)
+            });
+            let nearest = did_you_mean(name, known.map(|spec| &*spec.name));
+            ToolError::not_found(format!("Unknown {} {}{nearest}", R::KIND.noun(), Quoted(name)))
+        })
     }
 }
 

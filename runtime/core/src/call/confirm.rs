@@ -203,7 +203,7 @@ impl Ticket {
             let result = async { job?.await }.await;
             let outcome = match &result {
                 Ok(_) | Err(Failure::Unsendable(_)) => RunOutcome::Succeeded,
-                Err(Failure::Panicked(_)) => RunOutcome::Unknown,
+                Err(Failure::Uncertain(_)) => RunOutcome::Unknown,
                 Err(_) if ask.is_some_and(|ask| ask.round().is_open()) => RunOutcome::NotRun,
                 Err(_) => RunOutcome::Failed,
             };

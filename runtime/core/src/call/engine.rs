@@ -12,7 +12,7 @@ use super::middleware::Chain;
 use super::rate::Limits;
 use super::slots::Slots;
 use super::store::Confirmations;
-use crate::catalog::Catalog;
+use crate::catalog::{Cache, Catalog, Descriptor};
 use crate::host;
 use crate::tool::Provided;
 
@@ -52,6 +52,17 @@ impl Policy {
 }
 
 impl Engine {
+    /// Whether who is calling can change what an entry's function gives, or whether it runs.
+    pub fn is_personal(&self, descriptor: &Descriptor) -> bool {
+        self.middleware.is_some() || descriptor.sees_caller()
+    }
+
+    /// How an entry's result may be cached, if at all.
+    pub fn cache(&self, descriptor: &Descriptor) -> Option<Cache> {
+        let cache = descriptor.cache()?;
+        Some(Cache { public: cache.public && !self.is_personal(descriptor), ..cache })
+    }
+
     /// Waits until no function is running, and the hooks have had every record.
     pub async fn drain(&self) {
         host::until(|| self.slots.is_idle()).await;

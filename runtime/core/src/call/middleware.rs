@@ -140,8 +140,8 @@ pub(super) fn wrap<T: Send + Sync + 'static>(
                 .downcast()
                 .map_err(|_| ToolError::from("middleware gave another call's output"))?),
             Ok(Output(Err(cause))) => Err(Failure::Unsendable(cause)),
-            Err(error) if signals.was_interrupted.load(Ordering::Relaxed) => {
-                Err(Failure::Panicked(error))
+            Err(error) if signals.may_have_acted.load(Ordering::Relaxed) => {
+                Err(Failure::Uncertain(error))
             }
             Err(error) => Err(error.into()),
         }
@@ -170,7 +170,7 @@ impl<T: Send + Sync + 'static> Function<T> {
             signals: Arc::clone(&self.signals).into(),
         })?;
         drop(arguments);
-        self.signals.was_interrupted.store(true, Ordering::Relaxed);
+        self.signals.may_have_acted.store(true, Ordering::Relaxed);
         let result = if descriptor.runs_to_its_end() {
             job.await
         } else {
@@ -182,12 +182,14 @@ impl<T: Send + Sync + 'static> Function<T> {
                 .into()),
             }
         };
-        self.signals.was_interrupted.store(false, Ordering::Relaxed);
         match result {
             Ok(output) => Ok(Output(Ok(Box::new(output)))),
             // The function itself succeeded, so its work must not be undone.
             Err(Failure::Unsendable(cause)) => Ok(Output(Err(cause))),
-            Err(Failure::Returned(error) | Failure::Panicked(error)) => Err(error),
+            Err(Failure::Returned(error) | Failure::Uncertain(error)) => {
+                self.signals.may_have_acted.store(false, Ordering::Relaxed);
+                Err(error)
+            }
         }
     }
 }

@@ -135,7 +135,7 @@ fn caught<T>(job: &mut Job<T>, writes: bool) -> impl Future<Output = Result<T, T
 
 fn failed(failure: Failure, wrote: bool) -> ToolError {
     match failure {
-        Failure::Returned(error) | Failure::Panicked(error) => error,
+        Failure::Returned(error) | Failure::Uncertain(error) => error,
         Failure::Unsendable(cause) if wrote => ToolError::internal(
             "The action was carried out, so do not repeat it, but its result cannot be sent.",
         )

@@ -93,12 +93,16 @@ impl Descriptor {
         self.asks || self.spec.hints.consequential
     }
 
-    /// How its result may be cached, if at all. A page's cursor, too, is bound to its caller.
+    pub fn sees_caller(&self) -> bool {
+        self.spec.needs.iter().any(|need| matches!(need, Need::Caller))
+            || !self.spec.values.is_empty()
+    }
+
+    /// How its declaration lets its result be cached. A page's cursor is bound to its caller.
     pub fn cache(&self) -> Option<Cache> {
-        let is_personal = |need: &Need| matches!(need, Need::Caller | Need::Cursor | Need::Ask);
-        let public = self.spec.access.is_open_on(Surface::Remote)
-            && !self.spec.needs.iter().any(is_personal)
-            && self.spec.values.is_empty();
+        let is_bound = |need: &Need| matches!(need, Need::Cursor | Need::Ask);
+        let public =
+            self.spec.access.is_open_on(Surface::Remote) && !self.spec.needs.iter().any(is_bound);
         // What a person answered is no part of a resource's URI. A plain route cannot ask.
         let seconds = self.spec.cache_seconds.filter(|_| !self.asks || self.kind == Kind::Tool)?;
         Some(Cache { seconds, public })

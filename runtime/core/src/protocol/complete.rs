@@ -19,7 +19,7 @@ const MAX_VALUES: usize = 100;
 
 impl Protocol {
     pub(super) async fn complete(&self, request: &Request<'_>) -> Result<Response, RpcError> {
-        let descriptor = self.referenced(object(request.params, "ref")?, request).await?;
+        let descriptor = self.referenced(object(request.params, "ref")?, request)?;
         self.in_time(request, access::admit(&descriptor.spec.access, &request.sender.caller))
             .await??;
         let argument = object(request.params, "argument")?;
@@ -52,14 +52,14 @@ impl Protocol {
         Ok(request.reply.object(&json!({ "completion": completion })))
     }
 
-    async fn referenced<'a>(
+    fn referenced<'a>(
         &self,
         reference: Json<'_>,
         request: &Request<'a>,
     ) -> Result<&'a Arc<Descriptor>, RpcError> {
         let Catalog { prompts, resources, .. } = request.catalog;
         match string(reference, "type")? {
-            "ref/prompt" => Ok(&self.named(prompts, reference, request).await?.descriptor),
+            "ref/prompt" => Ok(&self.named(prompts, reference, request)?.descriptor),
             "ref/resource" => match resources.get(string(reference, "uri")?) {
                 Some(entry) => Ok(&entry.descriptor),
                 None => {

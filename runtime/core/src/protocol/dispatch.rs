@@ -89,6 +89,15 @@ impl Protocol {
         let refuse =
             |error: RpcError| Step::Answered(error.into_response(Envelope::id_of(message)));
         let catalog = self.engine.catalog.load();
+        let payer = Payer::of(sender.peer, sender.caller.principal());
+        // A call has a limit of its own, and counts as another request only if it runs nothing.
+        let is_call = matches!(
+            message.get("method").and_then(Json::as_str),
+            Some("tools/call" | "prompts/get" | "resources/read")
+        );
+        if !is_call && let Err(refusal) = self.engine.limits.take_other(payer) {
+            return refuse(refusal.into());
+        }
         let step = match self.accept(message, sender, &catalog) {
             Ok(Some((method, request))) => {
                 self.answer(method, &request).await.unwrap_or_else(refuse)
@@ -103,10 +112,9 @@ impl Protocol {
             }
             Err(error) => refuse(error),
         };
-        if matches!(&step, Step::Calling(call) if !call.was_turned_away()) {
+        if !is_call || matches!(&step, Step::Calling(call) if !call.was_turned_away()) {
             return step;
         }
-        let payer = Payer::of(sender.peer, sender.caller.principal());
         match (self.engine.limits.take_other(payer), &step) {
             (Err(refusal), Step::Answered(_)) => refuse(refusal.into()),
             _ => step,

@@ -18,7 +18,7 @@ const MAX_URI: usize = 16 << 10;
 impl Protocol {
     pub(super) async fn call_tool(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let Entry { descriptor, handler, .. } =
-            self.named(&request.catalog.tools, request.params, request).await?;
+            self.named(&request.catalog.tools, request.params, request)?;
         // A model that sent its arguments as a string can mend that, so the validator tells it how.
         let quoted =
             request.params.get("arguments").filter(|arguments| arguments.as_str().is_some());
@@ -38,7 +38,7 @@ impl Protocol {
 
     pub(super) async fn get_prompt(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let Entry { descriptor, handler, .. } =
-            self.named(&request.catalog.prompts, request.params, request).await?;
+            self.named(&request.catalog.prompts, request.params, request)?;
         let call = request.call(descriptor, object(request.params, "arguments")?)?;
         Ok(calling(request, descriptor, Called::Prompt(self.engine.begin(call, handler).await)))
     }
@@ -67,14 +67,14 @@ impl Protocol {
     }
 
     /// The entry that `object` has the name of.
-    pub(super) async fn named<'a, R: Role>(
+    pub(super) fn named<'a, R: Role>(
         &self,
         list: &'a List<R>,
         object: Json<'_>,
         request: &Request<'_>,
     ) -> Result<&'a Entry<R>, RpcError> {
         let found = self.engine.find(list, string(object, "name")?, &request.sender.caller);
-        found.await.map_err(RpcError::unknown_name)
+        found.map_err(RpcError::unknown_name)
     }
 }
 

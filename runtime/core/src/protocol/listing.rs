@@ -11,10 +11,8 @@ use super::request::{Request, Sender};
 use super::response::Response;
 use super::shared::Protocol;
 use crate::call::helpers::listed_values;
-use crate::call::run::too_long;
 use crate::call::{Payer, Refusal, access};
 use crate::catalog::{Cache, Entry, List, Section};
-use crate::host;
 use crate::json::{Json, Node, Tape, put};
 use crate::tool::ResourceInfo;
 use crate::tool::role::{Kind, Role};
@@ -119,15 +117,13 @@ impl Protocol {
         Ok(items)
     }
 
-    /// Runs the app's guards and `values` for a request that is no call, within its limits.
     pub(super) async fn in_time<T>(
         &self,
         request: &Request<'_>,
         work: impl Future<Output = T>,
     ) -> Result<T, Refusal> {
         let Sender { caller, peer, arrived, deadline, .. } = request.sender;
-        self.engine.limits.check_other(Payer::of(*peer, caller.principal()))?;
-        Ok(host::before(*arrived + *deadline, work).await.ok_or_else(|| too_long(false))?)
+        self.engine.consult(Payer::of(*peer, caller.principal()), *arrived + *deadline, work).await
     }
 }
 

@@ -67,7 +67,10 @@ impl Protocol {
                 Err(stop) => stop,
             },
             Called::Resource(begun, uri) => match begun.end(memory).await {
-                Ok(output) => return resource_result(reply, &descriptor, output, &uri),
+                Ok(output) => {
+                    let cache = self.engine.cache(&descriptor).unwrap_or(Cache::NEVER);
+                    return resource_result(reply.cached(cache), &descriptor, output, &uri);
+                }
                 Err(Stop::Failed(Refusal { error, .. })) if error.code() == ErrorCode::NotFound => {
                     return RpcError::resource_not_found(&uri, error.to_string(), version)
                         .into_response(Some(id));
@@ -170,9 +173,7 @@ fn resource_result(
 ) -> Response {
     let mime_type = resource.spec.mime_type.as_deref().unwrap_or(output.usual_type);
     let contents = content::contents(uri, mime_type, output.body);
-    reply
-        .cached(resource.cache().unwrap_or(Cache::NEVER))
-        .object(&json!({ "contents": [contents] }))
+    reply.object(&json!({ "contents": [contents] }))
 }
 
 fn input_required(reply: Replier<'_>, requests: &Requests, state: &str) -> Response {

@@ -1,7 +1,10 @@
 //! The limits that a number, a text or a collection can have.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use base64::Engine as _;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use toolcast_formats::Format;
 
 /// The largest integer that a JavaScript host passes on without rounding it.
@@ -128,6 +131,14 @@ impl Default for Length {
     }
 }
 
+/// It writes padding, and reads with or without it.
+pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
 /// How many bytes the text stands for, if it is base64.
 pub(crate) fn decoded_len(text: &str) -> Option<usize> {
     let digits = text.trim_end_matches('=');
@@ -138,4 +149,12 @@ pub(crate) fn decoded_len(text: &str) -> Option<usize> {
     let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/');
     let all_are_digits = digits.bytes().fold(true, |all, byte| all & is_digit(byte));
     (all_are_digits && is_padded_well && digits.len() % 4 != 1).then_some(digits.len() * 3 / 4)
+}
+
+/// Valid base64 with its padding and without stray bits, so that equal bytes are equal text.
+pub(super) fn canonical_base64(text: &str) -> Cow<'_, str> {
+    let digits = text.trim_end_matches('=');
+    let (groups, last) = digits.split_at(digits.len() / 4 * 4);
+    let end = BASE64.encode(BASE64.decode(last).unwrap_or_default());
+    if text[groups.len()..] == end { text.into() } else { [groups, &end].concat().into() }
 }

@@ -29,7 +29,7 @@ pub(crate) mod validate;
 
 pub use toolcast_formats::Format;
 
-pub(crate) use self::bounds::decoded_len;
+pub(crate) use self::bounds::{BASE64, decoded_len};
 pub use self::bounds::{Compiled, Number, Pattern};
 pub(crate) use self::fault::{Faults, Quoted};
 pub use self::field::{NotAnOption, Optionality};

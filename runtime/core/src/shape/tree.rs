@@ -166,8 +166,15 @@ pub(crate) struct Bridge {
     /// What null means as the whole value, and at a path within it.
     pub null: fn() -> Null,
     pub null_at: fn(&[Step]) -> Null,
-    /// For a type that is to go on taking what its `Deserialize` does: its aliases at a path.
-    pub tolerate: Option<fn(&[Step]) -> Names>,
+    pub tolerance: Option<Tolerance>,
+}
+
+/// For a type that is to go on taking what its `Deserialize` does.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    /// Its aliases at a path.
+    pub names_at: fn(&[Step]) -> Names,
+    pub takes: fn(Json<'_>) -> bool,
 }
 
 impl Field {

@@ -6,12 +6,11 @@ use std::ops::Deref;
 
 use base64::Engine as _;
 use base64::display::Base64Display;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::shape::{Shape, ToolInput};
+use crate::shape::{BASE64, Shape, ToolInput};
 
 /// Bytes that travel as base64, as an argument or in a result. Its `length` counts bytes.
 ///
@@ -26,14 +25,6 @@ use crate::shape::{Shape, ToolInput};
 /// ```
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Base64(pub Vec<u8>);
-
-/// It writes padding, and reads with or without it.
-const ENGINE: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new()
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-        .with_decode_allow_trailing_bits(true),
-);
 
 impl Deref for Base64 {
     type Target = [u8];
@@ -75,13 +66,13 @@ impl fmt::Debug for Base64 {
 
 impl Serialize for Base64 {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&Base64Display::new(self, &ENGINE))
+        serializer.collect_str(&Base64Display::new(self, &BASE64))
     }
 }
 
 impl<'de> Deserialize<'de> for Base64 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        ENGINE.decode(String::deserialize(deserializer)?).map(Self).map_err(de::Error::custom)
+        BASE64.decode(String::deserialize(deserializer)?).map(Self).map_err(de::Error::custom)
     }
 }
 
@@ -89,7 +80,7 @@ impl ToolInput for Base64 {
     const SHAPE: Shape = Shape::BASE64;
 
     fn as_sent(&self) -> Value {
-        ENGINE.encode(self).into()
+        BASE64.encode(self).into()
     }
 }
 

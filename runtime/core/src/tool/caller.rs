@@ -73,7 +73,7 @@ impl Caller {
         self.confirmed
     }
 
-    /// The request's headers. There are none on stdio.
+    /// The request's headers. On stdio they are those of [`Stdio::header`](crate::Stdio::header).
     pub fn headers(&self) -> &HeaderMap {
         &self.shared.0.headers
     }

@@ -11,8 +11,8 @@ pub(crate) struct Signals {
     pub cancelled: SetOnce<()>,
     /// A page holds one item that is over the budget alone, and must still be sent.
     pub oversized_item: AtomicBool,
-    /// Under middleware, the function was entered and has not returned, as after a panic.
-    pub was_interrupted: AtomicBool,
+    /// Under middleware, the function was entered and has not returned an error.
+    pub may_have_acted: AtomicBool,
 }
 
 /// A context parameter that fires when the caller has gone or the deadline has passed.

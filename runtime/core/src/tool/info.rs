@@ -89,7 +89,7 @@ pub const fn version(version: &str) -> Checked<'_> {
             && version.len() <= 255
             && !matches!(prerelease, Some(labels) if !are_labels(labels, true))
             && !matches!(build, Some(labels) if !are_labels(labels, false)),
-        "the version must be one semantic version, like \"1.2.0\", and not a range",
+        "the version must be one semantic version, like \"1.2.0\" or \"1.2.0+8829b0f\", and not a range",
     );
     Ok(version)
 }

@@ -15,8 +15,8 @@ pub enum Failure {
     Returned(ToolError),
     /// The function succeeded, but its value failed to serialize.
     Unsendable(serde_json::Error),
-    /// The function panicked, so nobody knows what it did.
-    Panicked(ToolError),
+    /// The function panicked, or middleware failed after it, so nobody knows what was done.
+    Uncertain(ToolError),
 }
 
 impl From<ToolError> for Failure {

@@ -63,13 +63,13 @@ pub(super) fn argument<T: DeserializeOwned>(
     } else {
         T::deserialize(context.arguments.member(field.key).unwrap_or(Json::NULL))
     };
-    value.map_err(|error| unreadable(field, &error))
+    value.map_err(|error| unreadable(field, context, &error))
 }
 
 /// The value has its shape, but a hand-written `Deserialize` still refused it.
-fn unreadable(field: &Field, error: &serde_json::Error) -> ToolError {
+fn unreadable(field: &Field, context: &Context<'_>, error: &serde_json::Error) -> ToolError {
     let key = if field.flatten { "arguments" } else { field.key };
-    let hidden = field.shape.may_hold_secret();
+    let hidden = field.shape.may_hold_secret() || context.input.is_supplied_a_secret();
     let why = if hidden { "this value is not accepted".into() } else { error.to_string() };
     ToolError::invalid_input(format!("{key}: {why:.600}")).with_argument(key)
 }

@@ -15,7 +15,6 @@ use crate::http::respond::{self, JSON, Response, Tagged};
 use crate::json::{self, Json, Tape};
 use crate::protocol::error::status_of;
 use crate::protocol::{RpcError, Version, content};
-use crate::shape::Holds;
 use crate::tool::{Caller, Mixed, Progress, Surface, ToolError, ToolOutput};
 
 impl Endpoint {
@@ -51,17 +50,14 @@ impl Endpoint {
         };
         let catalog = engine.catalog.load_full();
         let name = uri.path().rsplit('/').next().unwrap_or_default();
-        let found = async {
-            identified?;
-            Ok(engine.find(&catalog.tools, name, &caller).await?)
-        };
-        let Entry { descriptor, handler, .. } = match found.await {
+        let found = identified.and_then(|()| Ok(engine.find(&catalog.tools, name, &caller)?));
+        let Entry { descriptor, handler, .. } = match found {
             Ok(entry) => entry,
             Err(refusal) => return Ok(turn_away(refusal)),
         };
         let textual = posted.is_none();
         // A link can make a GET, and logs keep its query.
-        if textual && (descriptor.writes() || descriptor.input.declared.holds.any(Holds::SECRET)) {
+        if textual && (descriptor.writes() || descriptor.input.holds_secret()) {
             return Ok(respond::method_not_allowed("POST, OPTIONS"));
         }
         let begun = {
@@ -93,7 +89,7 @@ impl Endpoint {
         if begun.was_turned_away() {
             let _refused_already = engine.limits.take_other(payer);
         }
-        Ok(match (body_of(begun.end(memory).await), descriptor.cache().filter(|_| textual)) {
+        Ok(match (body_of(begun.end(memory).await), engine.cache(descriptor).filter(|_| textual)) {
             (Ok(body), Some(cache)) => cacheable(body, cache, caller.headers()),
             (Ok(body), None) => unstored(StatusCode::OK, body),
             (Err(refusal), _) => self.failure(&refusal, surface),

@@ -102,10 +102,24 @@ impl Input {
         if let Kind::Object { fields, .. } = self.declared.kind { fields } else { &[] }
     }
 
-    /// The shape of a top-level key. What a supplied schema holds has no secrets of its own.
+    pub fn holds_secret(&self) -> bool {
+        self.declared.holds.any(Holds::SECRET) || self.is_supplied_a_secret()
+    }
+
+    pub fn is_supplied_a_secret(&self) -> bool {
+        self.mixed.iter().any(|mixed| {
+            let flattened = mixed.flattened.iter().map(|part| &part.schema);
+            mixed.named.iter().chain(flattened).any(Schema::holds_secret)
+        })
+    }
+
+    /// The shape of a top-level key. A supplied value with a secret in it is secret as a whole.
     pub fn shape_of(&self, key: &str) -> &Shape {
+        const SECRET: &Shape = &Shape { secret: true, ..Shape::ANY };
         let (field, rest) = match &self.mixed {
-            Some(mixed) if mixed.owner(key).is_some() => (None, None),
+            Some(mixed) if let Some(part) = mixed.owner(key) => {
+                (None, part.schema.holds_secret_at(key).then_some(SECRET))
+            }
             Some(mixed) => (mixed.fields.iter().find(|field| field.answers_to(key)), mixed.rest),
             None => {
                 let keys = Keys::of(self.declared);
@@ -172,6 +186,7 @@ impl Mixed {
             nullable: schema.names_null(),
             null: if schema.names_null() { null } else { Null::Absent },
             named: None,
+            secret: field.shape.secret || schema.holds_secret(),
             ..field.shape
         };
         let presence = if is_optional { Presence::Nullable } else { Presence::Required };

@@ -45,8 +45,9 @@ pub(super) fn compile(root: &Value, origin: Origin) -> Compiled<Schema> {
         is_old_draft: dialect.contains("/draft-0"),
     };
     compiler.rule(root)?;
-    let mut schema = Schema { rules: compiler.rules, origin, is_tolerant: false };
+    let mut schema = Schema { rules: compiler.rules, origin, tolerance: None };
     refuse_circles(&schema)?;
+    schema.trace_secrets();
     for id in 0..schema.rules.len() {
         for index in 0..schema[id].unions.len() {
             schema.rules[id].unions[index].tag = tag(&schema, &schema[id].unions[index].variants);
@@ -128,6 +129,8 @@ impl<'a> Compiler<'a> {
         let mut rule = Rule::default();
         let description = keywords.0.get("description").and_then(Value::as_str);
         rule.sentences.extend(description.filter(|text| !text.is_empty()).map(Into::into));
+        rule.is_secret = keywords.0.get("writeOnly") == Some(&Value::Bool(true))
+            || keywords.0.get("format").is_some_and(|format| format == "password");
         rule.is_described = !rule.sentences.is_empty();
         let default = keywords.0.get("default").filter(|default| !default.is_null());
         rule.default = default.map(|default| (default.clone(), Tape::of(default)));

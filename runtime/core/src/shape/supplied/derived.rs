@@ -10,18 +10,20 @@ use super::normalise::check_defaults;
 use super::rule::{Id, Origin, Schema, Types};
 use crate::shape::null::Null;
 use crate::shape::probe::{self, Step};
-use crate::shape::tree::{Bridge, Kind, Shape};
+use crate::shape::tree::{Bridge, Kind, Shape, Tolerance};
 
 pub(crate) const fn bridged<T: JsonSchema + DeserializeOwned>(tolerant: bool) -> Shape {
     let schema = || {
         let generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
         generator.into_root_schema_for::<T>().to_value()
     };
+    let tolerance =
+        Tolerance { names_at: probe::names_at::<T>, takes: |json| T::deserialize(json).is_ok() };
     Shape::of(Kind::Bridged(Bridge {
         schema,
         null: probe::null_of::<T>,
         null_at: probe::null_at::<T>,
-        tolerate: if tolerant { Some(probe::names_at::<T>) } else { None },
+        tolerance: if tolerant { Some(tolerance) } else { None },
     }))
 }
 
@@ -33,7 +35,7 @@ impl Schema {
         check_defaults(&mut schema)?;
         let mut visits = vec![0; schema.rules.len()];
         ask_type(&mut schema, Self::ROOT, &mut Vec::new(), &mut visits, bridge);
-        schema.is_tolerant = bridge.tolerate.is_some();
+        schema.tolerance = bridge.tolerance;
         Ok(schema)
     }
 }
@@ -80,7 +82,7 @@ fn ask_type(
     }
     visits[id] += 1;
     let is_first_visit = visits[id] == 1;
-    for names in bridge.tolerate.iter().flat_map(|names_at| names_at(path)) {
+    for names in bridge.tolerance.iter().flat_map(|tolerance| (tolerance.names_at)(path)) {
         let rule = &mut schema.rules[id];
         let is_listed =
             |name: &&str| rule.values.iter().any(|values| values.listed.contains(&(*name).into()));
@@ -105,7 +107,11 @@ fn ask_type(
             && let Some(property) = schema.rules[id].properties.get_mut(key)
             && (is_first_visit || property.null == Null::Absent)
         {
-            property.null = if takes_null { (bridge.null_at)(path) } else { Null::Absent };
+            property.null = match takes_null.then(|| (bridge.null_at)(path)) {
+                // A tolerant type's `deserialize_with` is there for other spellings, and not for null.
+                Some(Null::Kept) if bridge.tolerance.is_some() => Null::Absent,
+                null => null.unwrap_or(Null::Absent),
+            };
         }
         ask_type(schema, inner, path, visits, bridge);
         path.pop();

@@ -70,6 +70,9 @@ impl<'j, 'b> Judge<'j, 'b> {
     pub fn value(&mut self, id: Id, json: Json<'_>, at: &Path<'_>) -> Verdict {
         let schema = self.schema;
         let rule = &schema[id];
+        let mut at = *at;
+        at.secret |= rule.is_secret;
+        let at = &at;
         self.burn(if rule.unique_items { json.size() } else { Meter::cost_of_node(json) })?;
         if !fits_by_itself(rule, json) {
             self.fault(at, || wording::mismatch(schema, id, json, at.secret))?;

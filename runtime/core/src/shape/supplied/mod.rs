@@ -13,6 +13,7 @@ mod normalise;
 mod number;
 mod publish;
 mod rule;
+mod secrets;
 mod wording;
 
 pub(crate) use self::constants::merge_constants;

@@ -37,24 +37,38 @@ pub(in crate::shape) fn validate<'a>(
     }
     out.0.truncate(start);
     let usual = Pass::Mend { unquoting: if lenient { 2 } else { 0 } };
-    let mut attempt = |pass, faults: &mut Faults| mended(schema, json, at, pass, (faults, meter));
-    let mut first_faults = Faults::default();
-    let valid = if !schema.is_tolerant {
-        attempt(usual, faults)
-    } else if let Ok(valid) = attempt(usual, &mut first_faults)
-        && first_faults.is_empty()
-    {
-        Ok(valid)
-    } else if attempt(Pass::Respell, faults).is_ok() {
-        // Only the type knows what another spelling means, such as "" for no list.
-        return out.push_value(json);
-    } else {
-        Err(Misfit)
+    let mut usual_faults = Faults::default();
+    let valid = match schema.tolerance {
+        None => mended(schema, json, at, usual, (faults, meter)),
+        Some(tolerance) => match mended(schema, json, at, usual, (&mut usual_faults, meter)) {
+            Ok(valid) if usual_faults.is_empty() => Ok(valid),
+            _ => match tolerated(schema, json, at, (faults, meter)) {
+                Ok(spelt) if faults.is_empty() && !(tolerance.takes)(spelt.root()) => {
+                    mended(schema, json, at, usual, (faults, meter))
+                }
+                tolerated => tolerated,
+            },
+        },
     };
     match valid {
         Ok(valid) => out.0.extend(valid.0),
         Err(Misfit) => out.push(Node::Null),
     }
+}
+
+/// Judges the value as the schema spells it, and gives it as it was spelt. Only the type knows
+/// what another spelling means.
+fn tolerated(
+    schema: &Schema,
+    json: Json<'_>,
+    at: &Path<'_>,
+    (faults, meter): (&mut Faults, &mut Meter<'_>),
+) -> Result<Tape<'static>, Misfit> {
+    mended(schema, json, at, Pass::Respell, (faults, meter))?;
+    let mut spelt = Tape::default();
+    Walk::new(Judge::new(schema, &mut Faults::default(), meter), &mut spelt, Pass::Tolerate)
+        .value(&ROOT, json, at)?;
+    Ok(spelt.into_owned())
 }
 
 /// Mends the value, and then judges and normalises that.
@@ -110,6 +124,8 @@ enum Pass {
     /// Spells a value as the schema does: an alias as its name, an item as a list of one, and a
     /// string as the number or boolean in it.
     Respell,
+    /// Drops what `Respell` does and writes `3.0` as `3`, but leaves other spellings as they are.
+    Tolerate,
     /// Refuses unknown keys and unsafe integers, fills in defaults, and writes `3.0` as `3`.
     Final,
 }
@@ -147,7 +163,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         {
             return verdict;
         }
-        if self.copies(json) {
+        if self.copies(json) || (self.pass == Pass::Tolerate && !self.has_type(rules, json)) {
             self.out.push_value(json);
             return Ok(());
         }
@@ -161,14 +177,18 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         self.choose(applying, json, at)
     }
 
+    fn has_type(&self, rules: &[Applied], json: Json<'_>) -> bool {
+        rules.iter().all(|rule| self.judge.schema.types(rule.id).overlaps(Types::of(json)))
+    }
+
     /// Whether the value is written as it came, whatever its rules.
     fn copies(&self, json: Json<'_>) -> bool {
         match (json.node(), self.pass) {
             (Node::Array(_) | Node::Object(_), _) => false,
             (Node::Text(_), pass) => !matches!(pass, Pass::Mend { unquoting: 1.. }),
-            (Node::Float(float), Pass::Final) => float.fract() != 0.0,
+            (Node::Float(float), Pass::Final | Pass::Tolerate) => float.fract() != 0.0,
             (_, Pass::Final) => json.as_integer().is_none_or(|whole| whole.abs() <= SAFE_INTEGER),
-            (_, Pass::Mend { .. } | Pass::Respell) => true,
+            _ => true,
         }
     }
 
@@ -219,7 +239,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         let chosen = match self.pass {
             Pass::Final if fitting.len() == 1 => None,
             Pass::Final => likeliest().filter(|id| fitting.is_empty() || fitting.contains(id)),
-            Pass::Mend { .. } | Pass::Respell => likeliest(),
+            _ => likeliest(),
         };
         if let Some(id) = chosen.or(fitting.first().copied()) {
             return self.variant(union, Applied { id, describes }, applying, json, at);
@@ -304,7 +324,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
         let mut inner = Vec::new();
         let mut len = 0;
         for (mut key, value) in json.members() {
-            if self.pass == Pass::Respell {
+            if matches!(self.pass, Pass::Respell | Pass::Tolerate) {
                 key = each().find_map(|rule| rule.aliases.get(key).copied()).unwrap_or(key);
             }
             let property = each().find_map(|rule| rule.properties.get(key));
@@ -338,7 +358,7 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
     fn means_absent(&mut self, rules: &[Applied], value: Json<'_>) -> bool {
         let unquoting = match self.pass {
             Pass::Mend { unquoting } => unquoting,
-            Pass::Respell => 1,
+            Pass::Respell | Pass::Tolerate => 1,
             Pass::Final => return false,
         };
         let schema = self.judge.schema;
@@ -395,9 +415,10 @@ impl<'j, 'b, 'w, 'a> Walk<'j, 'b, 'w, 'a> {
                 max: each().find_map(|rule| rule.max).or(safe(SAFE_INTEGER)),
                 ..Rule::default()
             };
-            let schema = Schema { rules: vec![rule], origin: schema.origin, is_tolerant: false };
+            let secret = at.secret || schema.holds_secret();
+            let schema = Schema { rules: vec![rule], origin: schema.origin, tolerance: None };
             self.judge
-                .fault(at, || super::wording::mismatch(&schema, Schema::ROOT, json, at.secret))?;
+                .fault(at, || super::wording::mismatch(&schema, Schema::ROOT, json, secret))?;
         }
         self.out.push(node.unwrap_or(Node::Null));
         Ok(())

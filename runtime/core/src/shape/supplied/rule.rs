@@ -10,14 +10,15 @@ use super::number::{Limit, Number};
 use crate::json::{Json, Node, Tape};
 use crate::shape::bounds::Length;
 use crate::shape::null::Null;
+use crate::shape::tree::Tolerance;
 
 pub(super) type Id = usize;
 
 pub(crate) struct Schema {
     pub(super) rules: Vec<Rule>,
     pub(super) origin: Origin,
-    /// Whether a value that is valid in another spelling goes to serde as it came.
-    pub(super) is_tolerant: bool,
+    /// With it, a value that is valid in another spelling goes to serde in that spelling.
+    pub(super) tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +69,10 @@ pub(crate) struct Rule {
     pub(super) unions: Vec<Union>,
     pub(super) not: Option<Id>,
     pub(super) condition: Option<Condition>,
+
+    /// Whether the value is `writeOnly` or a password, and whether it or any value within it is.
+    pub(super) is_secret: bool,
+    pub(super) holds_secret: bool,
 
     /// The description, and what else is said in words only.
     pub(super) sentences: Vec<String>,

@@ -28,7 +28,7 @@ pub(super) fn mismatch(schema: &Schema, id: Id, json: Json<'_>, secret: bool) ->
     {
         expected = format!("{expected}, within {least} to {most}");
     }
-    unexpected(&expected, &wanted, json, secret)
+    unexpected(&expected, &wanted, json, secret || schema[id].holds_secret)
 }
 
 pub(super) fn missing(schema: &Schema, id: Id, key: &str) -> String {

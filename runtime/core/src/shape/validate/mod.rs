@@ -8,7 +8,7 @@ mod union;
 
 use std::collections::HashMap;
 
-use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text, decoded_len};
+use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text, canonical_base64, decoded_len};
 use super::check::Refusal;
 use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
 use super::input::Input;
@@ -386,7 +386,11 @@ fn text_node<'a>(rules: &Text, text: &'a str) -> Option<Node<'a>> {
     let valid = has_length
         && rules.format.is_none_or(|format| format.accepts(text))
         && rules.pattern.is_none_or(|pattern| pattern.is_match(text));
-    valid.then(|| Node::Text(rules.respell.map_or(text.into(), |respell| respell(text).into())))
+    valid.then(|| match rules.respell {
+        Some(respell) => Node::Text(respell(text).into()),
+        None if rules.base64 => Node::Text(canonical_base64(text)),
+        None => Node::Text(text.into()),
+    })
 }
 
 /// What the first failing check says of a valid value.
