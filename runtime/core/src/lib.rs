@@ -6,6 +6,7 @@ mod catalog;
 mod host;
 mod http;
 mod json;
+mod live;
 mod protocol;
 mod seal;
 mod server;
@@ -34,14 +35,17 @@ pub use crate::call::{
 };
 pub use crate::host::signal::shutdown_signal;
 pub use crate::http::{AgentAccess, CardLink, FormError, FormTool, LinkLayer, PageScript};
+pub use crate::live::{Bus, Messages, SESSION_LIFETIME, SessionStore};
+pub use crate::server::live::{InTenant, Live};
 pub use crate::server::{Server, builder::ServerBuilder, error::BuildError, stdio::Stdio};
 pub use crate::shape::{Form, ToolInput};
 pub use crate::testing::{Client, assert_pinned};
 pub use crate::tool::{
     Ask, Audience, Base64, BoxError, Caller, Cancellation, Capability, Completion, Content,
     Conversation, Cursor, Definition, ErrorCode, FromCaller, Handle, HandleId, Handles, Hints,
-    Icon, IntoToolError, Message, NoValue, Offset, Page, Principal, Progress, RateLimit, Registry,
-    Reply, ResourceInfo, ServerInfo, State, Steps, Surface, Tool, ToolError, role,
+    Icon, IntoToolError, Log, LogLevel, Message, NoValue, Offset, Page, Principal, Progress,
+    RateLimit, Registry, Reply, ResourceInfo, ServerInfo, State, Steps, Surface, Tool, ToolError,
+    role,
 };
 
 /// What the macros' output names. It changes with every release.

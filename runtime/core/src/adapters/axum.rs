@@ -16,7 +16,6 @@ use http::{Extensions, Request, Response, header};
 use tokio::net::TcpListener;
 use tower_service::Service;
 
-use super::hyper::listener::serve;
 use crate::http::{AgentAccess, Endpoint};
 use crate::server::Server;
 use crate::shape::Field;
@@ -54,9 +53,7 @@ impl Server {
             request.extensions_mut().insert(ConnectInfo(peer));
             Router::call(&mut app.clone(), request).map(|Ok(response)| response)
         };
-        Box::pin(async move {
-            self.close(serve(listener, self.0.timeouts, respond, shutdown).await).await;
-        })
+        Box::pin(self.serve_with(listener, respond, shutdown))
     }
 }
 

@@ -77,7 +77,9 @@ impl Engine {
     ) -> Result<Started<T>, Stop> {
         let descriptor = call.descriptor;
         let payer = call.payer();
-        self.limits.take(descriptor, payer).await?;
+        if !call.answers.is_counted {
+            self.limits.take(descriptor, payer).await?;
+        }
         access::admit(&descriptor.spec.access, &call.caller).await?;
         let valid = self.validate(call)?;
         if !descriptor.spec.values.is_empty() {
@@ -94,6 +96,7 @@ impl Engine {
             text_budget: descriptor.text_budget,
             caller: call.caller.clone(),
             progress: call.progress.clone(),
+            log: call.log.clone(),
             ask: None,
             signals: OnceLock::new(),
         };

@@ -1,19 +1,19 @@
 //! The ways in which a call ends without a result.
 
 use super::refusal::{Refusal, Remedy};
-use crate::tool::{Capability, Requests, ToolError};
+use crate::tool::{Capabilities, Questions, ToolError};
 
 pub(crate) enum Stop {
     Failed(Refusal),
     /// The person has yet to confirm. This JSON object says so, in the place of a result.
     Unconfirmed(Vec<u8>),
-    /// The client must answer these requests and call again with the state.
+    /// The client must answer these and call again with the state.
     Asks {
-        requests: Requests,
+        questions: Questions,
         state: String,
     },
     /// The function would ask, but the client has not declared these.
-    Lacks(Vec<Capability>, ToolError),
+    Lacks(Capabilities, ToolError),
     /// The request's state is forged, expired or from another request.
     BadState,
 }

@@ -12,6 +12,7 @@ use super::middleware::Chain;
 use super::rate::Limits;
 use super::slots::Slots;
 use super::store::Confirmations;
+use super::streams::Streams;
 use crate::catalog::{Cache, Catalog, Descriptor};
 use crate::host;
 use crate::tool::Provided;
@@ -27,6 +28,7 @@ pub(crate) struct Engine {
     pub limits: Limits,
     pub confirmations: Confirmations,
     pub slots: Arc<Slots>,
+    pub streams: Streams,
     pub memory: Memory,
     pub middleware: Option<Chain>,
     pub hooks: Option<Arc<Hooks>>,
@@ -61,6 +63,13 @@ impl Engine {
     pub fn cache(&self, descriptor: &Descriptor) -> Option<Cache> {
         let cache = descriptor.cache()?;
         Some(Cache { public: cache.public && !self.is_personal(descriptor), ..cache })
+    }
+
+    /// Serves another catalogue from the next request on.
+    pub fn replace(&self, successor: impl Fn(&Catalog) -> Catalog) {
+        self.catalog.rcu(|old| successor(old));
+        self.limits.keep_only(&self.catalog.load());
+        self.slots.forget_idle_tools();
     }
 
     /// Waits until no function is running, and the hooks have had every record.

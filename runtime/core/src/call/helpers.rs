@@ -14,7 +14,7 @@ use crate::catalog::Descriptor;
 use crate::host::{self, Instant};
 use crate::json::Json;
 use crate::shape::Faults;
-use crate::tool::{Caller, Context, Handler, Job, Page, Progress, ResourceInfo};
+use crate::tool::{Caller, Context, Handler, Job, Log, Page, Progress, ResourceInfo};
 
 /// How many characters a page of resources fills.
 const RESOURCE_PAGE: usize = 50_000;
@@ -77,6 +77,7 @@ impl Engine {
             text_budget: RESOURCE_PAGE,
             caller,
             progress: Progress::default(),
+            log: Log::default(),
             ask: None,
             signals: OnceLock::new(),
         };

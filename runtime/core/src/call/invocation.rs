@@ -9,7 +9,7 @@ use super::rounds::Answers;
 use crate::catalog::Descriptor;
 use crate::host::Instant;
 use crate::json::Json;
-use crate::tool::{Caller, Progress};
+use crate::tool::{Caller, Log, Progress};
 
 /// A longer one could overflow an `Instant`.
 pub(crate) const LONGEST_DEADLINE: Duration = Duration::from_hours(24 * 365);
@@ -27,6 +27,7 @@ pub(crate) struct Invocation<'a> {
     pub deadline: Duration,
     pub memory: &'a Grant,
     pub progress: Progress,
+    pub log: Log,
     pub answers: Answers<'a>,
 }
 

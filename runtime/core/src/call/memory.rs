@@ -52,6 +52,12 @@ impl Memory {
 }
 
 impl Grant {
+    /// Another grant for the same request.
+    pub fn sibling(&self) -> Self {
+        let pool = Arc::clone(&self.pool);
+        Self { pool, peer: self.peer, message: 0, arguments: AtomicUsize::new(0) }
+    }
+
     /// Makes room for a body that has come to this size.
     pub fn receive(&mut self, bytes: usize) -> Result<(), Excess> {
         self.resize(bytes, BODY_PART)?;

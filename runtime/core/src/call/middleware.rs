@@ -16,7 +16,8 @@ use crate::catalog::Descriptor;
 use crate::json::Tape;
 use crate::tool::role::Kind;
 use crate::tool::{
-    Ask, Caller, Context, Failure, Handler, Hints, Job, Progress, Signals, ToolError, ToolOutput,
+    Ask, Caller, Context, Failure, Handler, Hints, Job, Log, Progress, Signals, ToolError,
+    ToolOutput,
 };
 
 type Running = BoxFuture<'static, Result<Output, ToolError>>;
@@ -126,6 +127,7 @@ pub(super) fn wrap<T: Send + Sync + 'static>(
     let function = Function {
         handler: handler.clone(),
         progress: context.progress.clone(),
+        log: context.log.clone(),
         ask: context.ask.clone(),
         signals: Arc::clone(&signals),
     };
@@ -152,6 +154,7 @@ pub(super) fn wrap<T: Send + Sync + 'static>(
 struct Function<T: 'static> {
     handler: Handler<T>,
     progress: Progress,
+    log: Log,
     ask: Option<Ask>,
     signals: Arc<Signals>,
 }
@@ -166,6 +169,7 @@ impl<T: Send + Sync + 'static> Function<T> {
             text_budget: descriptor.text_budget,
             caller,
             progress: self.progress,
+            log: self.log,
             ask: self.ask,
             signals: Arc::clone(&self.signals).into(),
         })?;

@@ -23,6 +23,7 @@ mod rounds;
 pub(crate) mod run;
 mod slots;
 pub(crate) mod store;
+mod streams;
 mod summary;
 
 pub(crate) use self::begin::Begun;
@@ -37,7 +38,8 @@ pub(crate) use self::peer::{Payer, Peer};
 pub(crate) use self::rate::Limits;
 pub use self::record::{CallOutcome, CallRecord};
 pub(crate) use self::refusal::{Refusal, Remedy};
-pub(crate) use self::rounds::Answers;
+pub(crate) use self::rounds::{Answers, STATE_LIFETIME};
 pub(crate) use self::slots::Slots;
 pub use self::store::{Claim, ConfirmationStore, RateStore, RunOutcome, StoreFuture, Token};
 pub(crate) use self::store::{Confirmations, MemoryStore};
+pub(crate) use self::streams::{Place, Streams, Waiting};

@@ -1,6 +1,6 @@
 //! Which rate limit a request is counted against.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use super::limiter::Limiter;
 use super::peer::Payer;
 use super::refusal::Refusal;
 use super::store::{self, RateStore};
-use crate::catalog::Descriptor;
+use crate::catalog::{Catalog, Descriptor};
 use crate::host::{self, Mutex};
 use crate::tool::RateLimit;
 use crate::tool::role::Kind;
@@ -69,6 +69,14 @@ impl Limits {
         let mut own = self.own.lock();
         let limiter = own.entry((key(descriptor), limit));
         Arc::clone(limiter.or_insert_with(|| Arc::new(Limiter::new(limit, Limiter::SMALL_CROWD))))
+    }
+
+    /// Forgets the counts of the entries that have gone.
+    pub(super) fn keep_only(&self, catalog: &Catalog) {
+        let limited =
+            |descriptor: &Descriptor| Some((key(descriptor), descriptor.spec.rate_limit?));
+        let kept: HashSet<_> = catalog.descriptors().filter_map(limited).collect();
+        self.own.lock().retain(|entry, _| kept.contains(entry));
     }
 
     /// Counts a request that ran nothing.

@@ -10,29 +10,21 @@ use super::memory::Grant;
 use crate::host::{has_passed, unix_millis_in};
 use crate::json::{self, Json};
 use crate::seal::Purpose;
-use crate::tool::{Ask, Binding, Caller, Capability, Context, Requests, ToolError, ask};
+use crate::tool::{
+    Ask, Binding, Caller, Capabilities, Capability, Context, Question, Questions, ToolError,
+};
 
-const STATE_LIFETIME: Duration = Duration::from_mins(15);
+pub(crate) const STATE_LIFETIME: Duration = Duration::from_mins(15);
 const CONSENT_KEY: &str = "toolcast.confirmation";
 
 /// What a request says about being asked, and brings from the round before.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Answers<'a> {
-    pub capabilities: Option<Json<'a>>,
+    pub capabilities: Capabilities,
     pub responses: Option<Json<'a>>,
     pub state: Option<&'a str>,
-}
-
-impl Answers<'_> {
-    fn declares(&self, capability: Capability) -> bool {
-        let Some(modes) = self.capabilities.and_then(|all| all.get(capability.name())) else {
-            return false;
-        };
-        // An empty `elicitation` means forms. One that names only `url` does not.
-        capability != Capability::Elicitation
-            || modes.get("form").is_some()
-            || modes.get("url").is_none()
-    }
+    /// The round is part of a request that has been counted, as all of a legacy client's are.
+    pub is_counted: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -88,8 +80,7 @@ impl Rounds {
             // An answer that an earlier round accepted cannot be replaced.
             offered.append(&mut state.answers);
             ask.round().offered = offered;
-            ask.round().declared =
-                Capability::ALL.into_iter().filter(|c| answers.declares(*c)).collect();
+            ask.round().declared = answers.capabilities;
         }
         Ok(Self {
             binding,
@@ -98,7 +89,7 @@ impl Rounds {
             carried: None,
             state,
             consent,
-            can_ask_person: answers.declares(Capability::Elicitation),
+            can_ask_person: answers.capabilities.has(Capability::Elicitation),
         })
     }
 
@@ -123,9 +114,8 @@ impl Rounds {
     /// Puts a summary to the person. The form has a field, since some hosts accept an empty one unseen.
     pub fn ask_consent(&self, summary: &str, token: String) -> Stop {
         const FORM: &str = r#"{"type":"object","properties":{"confirm":{"type":"boolean","title":"Go ahead"}},"required":["confirm"]}"#;
-        let request = ask::request(Capability::Elicitation, &ask::form_params(summary, FORM));
         let state = State { confirmation: Some(token), ..State::default() };
-        self.asks([(CONSENT_KEY.into(), request)].into(), state)
+        self.asks([(CONSENT_KEY.into(), Question::form(summary, FORM))].into(), state)
     }
 
     pub fn carry(&mut self, token: String) {
@@ -147,10 +137,10 @@ impl Rounds {
         }
     }
 
-    fn asks(&self, requests: Requests, state: State) -> Stop {
+    fn asks(&self, questions: Questions, state: State) -> Stop {
         let plain = json!(State { expires: unix_millis_in(STATE_LIFETIME), ..state }).to_string();
         let sealer = &self.caller.provided().sealer;
         let state = sealer.seal(Purpose::REQUEST_STATE, &self.binding.parts(), plain.as_bytes());
-        Stop::Asks { requests, state }
+        Stop::Asks { questions, state }
     }
 }

@@ -56,6 +56,10 @@ impl Slots {
         Ok(Slot { slots: Arc::clone(self), holder, writer: writer.cloned() })
     }
 
+    pub(super) fn forget_idle_tools(&self) {
+        self.writes.lock().retain(|_, count| *count > 0);
+    }
+
     pub fn is_idle(&self) -> bool {
         self.pool.is_unused()
     }

@@ -26,6 +26,7 @@ pub(crate) struct Descriptor {
     /// What a page fills, and what pretty text must fit.
     pub text_budget: usize,
     pub asks: bool,
+    pub logs: bool,
 }
 
 /// For how long an answer may be kept, and by whom.
@@ -63,6 +64,7 @@ impl Descriptor {
                 CEILING
             }),
             asks: spec.needs.iter().any(|need| matches!(need, Need::Ask)),
+            logs: spec.needs.iter().any(|need| matches!(need, Need::Log)),
             input,
             spec,
         })
@@ -117,7 +119,7 @@ impl Descriptor {
     }
 
     pub(super) fn notifies(&self) -> bool {
-        self.spec.needs.iter().any(|need| matches!(need, Need::Progress))
+        self.spec.needs.iter().any(|need| matches!(need, Need::Progress | Need::Log))
     }
 
     pub(super) fn offers_completions(&self) -> bool {

@@ -5,15 +5,20 @@ use std::sync::Arc;
 
 use super::descriptor::Descriptor;
 use super::listing::{Listed, is_template};
+use crate::json::{Json, Node, Tape};
 use crate::tool::role::{self, Role};
 use crate::tool::{Definition, Handler, Registry};
 
+#[expect(clippy::struct_excessive_bools, reason = "each spares requests a look at every entry")]
 pub(crate) struct Catalog {
-    pub tools: List<role::Tool>,
-    pub prompts: List<role::Prompt>,
-    pub resources: List<role::Resource>,
+    pub tools: Arc<List<role::Tool>>,
+    pub prompts: Arc<List<role::Prompt>>,
+    pub resources: Arc<List<role::Resource>>,
     /// Whether any function can tell its client something before it ends.
     pub notifies: bool,
+    pub logs: bool,
+    /// Whether any call can have a question for its client.
+    pub asks: bool,
     pub offers_completions: bool,
 }
 
@@ -42,15 +47,31 @@ pub(crate) struct Entry<R: Role> {
 
 impl Catalog {
     pub fn new(
-        tools: List<role::Tool>,
-        prompts: List<role::Prompt>,
-        resources: List<role::Resource>,
+        tools: Arc<List<role::Tool>>,
+        prompts: Arc<List<role::Prompt>>,
+        resources: Arc<List<role::Resource>>,
     ) -> Self {
         let all =
             || tools.descriptors().chain(prompts.descriptors()).chain(resources.descriptors());
         let notifies = all().any(Descriptor::notifies);
+        let logs = all().any(|descriptor| descriptor.logs);
+        let asks = all().any(Descriptor::takes_rounds);
         let offers_completions = all().any(Descriptor::offers_completions);
-        Self { tools, prompts, resources, notifies, offers_completions }
+        Self { tools, prompts, resources, notifies, logs, asks, offers_completions }
+    }
+
+    /// The resource at a URI, with the arguments that are in the URI.
+    pub fn resource(&self, uri: &str) -> Option<(&Entry<role::Resource>, Tape<'static>)> {
+        let entries = self.resources.entries().iter();
+        let matches = entries
+            .filter_map(|entry| Some((entry, entry.descriptor.template.as_ref()?.variables(uri)?)));
+        // A fixed URI wins over a template that also fits.
+        let (entry, variables) = matches.min_by_key(|(_, variables)| variables.len())?;
+        let values: Vec<_> =
+            variables.into_iter().map(|(name, value)| (name, Node::Text(value))).collect();
+        let arguments =
+            Tape::object(values.iter().map(|(name, value)| (*name, Json::scalar(value))));
+        Some((entry, arguments.into_owned()))
     }
 
     pub fn descriptors(&self) -> impl Iterator<Item = &Descriptor> {

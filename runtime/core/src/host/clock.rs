@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::{Duration, SystemTime};
 
 use futures_util::FutureExt;
-pub(crate) use tokio::time::{Instant, sleep};
+pub(crate) use tokio::time::{Instant, sleep, sleep_until};
 
 pub(crate) fn now() -> SystemTime {
     SystemTime::now()

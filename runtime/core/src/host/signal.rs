@@ -1,14 +1,12 @@
 //! The signals that ask a process to end.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use tokio::sync::{RwLock, RwLockReadGuard};
+use tokio::sync::{RwLock, RwLockReadGuard, SetOnce};
 
 use super::task::detach;
 
 /// Read-locked by whatever loses work if `main` returns at the signal.
 static FINISHING: RwLock<()> = RwLock::const_new(());
-static SIGNALLED: AtomicBool = AtomicBool::new(false);
+static SIGNALLED: SetOnce<()> = SetOnce::const_new();
 
 /// Waits for Ctrl-C or, on Unix, SIGTERM. A second signal then ends the process at once.
 ///
@@ -26,13 +24,18 @@ pub(crate) fn hold_shutdown() -> Option<RwLockReadGuard<'static, ()>> {
 
 pub(crate) async fn first_signal() {
     next_signal().await;
-    if !SIGNALLED.swap(true, Ordering::Relaxed) {
+    if SIGNALLED.set(()).is_ok() {
         detach(async {
             let number = next_signal().await;
             tracing::warn!("a second signal ends the process, whatever is still running");
             std::process::exit(128 + number);
         });
     }
+}
+
+/// Waits until a signal has come to something that waits for one. It takes over no signal itself.
+pub(crate) async fn signalled() {
+    SIGNALLED.wait().await;
 }
 
 /// The number of the next signal.

@@ -12,3 +12,8 @@ pub(crate) fn detach(future: impl Future<Output = ()> + Send + 'static) {
         runtime.spawn(Box::pin(future) as BoxFuture<'static, ()>);
     }
 }
+
+/// Whether this thread has a runtime to spawn on.
+pub(crate) fn can_spawn() -> bool {
+    tokio::runtime::Handle::try_current().is_ok()
+}

@@ -7,7 +7,6 @@ use http::request::Parts;
 use http::{HeaderMap, StatusCode, Uri};
 
 use super::respond::{self, Response};
-use super::route::Route;
 use crate::protocol::RpcError;
 use crate::shape::Quoted;
 
@@ -157,21 +156,17 @@ impl Cors {
             ),
         };
         response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        let exposed =
-            (header::ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate, Retry-After, ETag");
+        let exposed = (
+            header::ACCESS_CONTROL_EXPOSE_HEADERS,
+            "WWW-Authenticate, Retry-After, ETag, Mcp-Session-Id",
+        );
         respond::with(response, [(header::VARY, "Origin"), exposed])
     }
 }
 
 /// Allows whatever headers are asked for, since `Mcp-Param-*` names cannot be listed in advance.
-pub(crate) fn preflight(request: &HeaderMap, route: Route) -> Response {
-    let methods = match route {
-        Route::Mcp => "POST, OPTIONS",
-        Route::Tool => "GET, POST, OPTIONS",
-        Route::Document(_) => "GET",
-    };
-    let usual =
-        "Content-Type, Authorization, If-None-Match, MCP-Protocol-Version, Mcp-Method, Mcp-Name";
+pub(crate) fn preflight(request: &HeaderMap, methods: &'static str) -> Response {
+    let usual = "Content-Type, Authorization, If-None-Match, MCP-Protocol-Version, Mcp-Method, Mcp-Name, Mcp-Session-Id";
     let headers = [
         (header::ACCESS_CONTROL_ALLOW_METHODS, methods),
         (header::ACCESS_CONTROL_MAX_AGE, "7200"),

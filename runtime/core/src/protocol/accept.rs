@@ -4,25 +4,38 @@ use http::HeaderMap;
 
 use super::envelope::{self, Envelope};
 use super::error::RpcError;
+use super::logging::requested_level;
 use super::mirrors::{self, PROTOCOL_VERSION};
 use super::reply::Replier;
 use super::request::{Carrier, Request, Sender};
 use super::shared::Protocol;
 use super::version::{CAPABILITIES_KEY, VERSION_KEY, Version};
+use crate::call::Grant;
 use crate::catalog::Catalog;
 use crate::json::{Json, Tape, put};
 
 /// A request's `_meta` is kept throughout its call.
 const MAX_META: usize = 32 << 10;
 
+pub(super) enum Accepted<'a> {
+    Request(&'a str, Request<'a>),
+    /// With its method and its params.
+    Notification(&'a str, Json<'a>),
+    /// The answer to a question of the server's.
+    Response,
+}
+
 impl Protocol {
-    /// The method and the request, or nothing for a notification, which is then done with.
     pub(super) fn accept<'a>(
         &'a self,
         message: Json<'a>,
-        sender: &'a Sender<'a>,
+        sender: &'a Sender,
         catalog: &'a Catalog,
-    ) -> Result<Option<(&'a str, Request<'a>)>, RpcError> {
+        memory: &'a Grant,
+    ) -> Result<Accepted<'a>, RpcError> {
+        if Envelope::is_response(message) {
+            return Ok(Accepted::Response);
+        }
         let envelope = Envelope::read(message)?;
         let Envelope { id, method, params, meta } = envelope;
         if sender.caller.visit().meta.len() > MAX_META {
@@ -30,30 +43,23 @@ impl Protocol {
                 "`_meta` can have {MAX_META} bytes at most."
             )));
         }
-        let version = match sender.carrier {
-            Carrier::Http => {
-                let headers = sender.caller.headers();
-                let version = version_of(&envelope, Some(headers), Version::UNSTATED)?;
-                mirrors::check_envelope(
-                    &envelope,
-                    headers,
-                    self.requires_mirrors(version) && id.is_some(),
-                )?;
-                version
-            }
-            Carrier::Stream(connection) => version_of(&envelope, None, connection.handshake().0)?,
-            Carrier::InProcess => version_of(&envelope, None, Version::UNSTATED)?,
+        let agreed = sender.session.as_ref().map_or(Version::UNSTATED, |session| session.version);
+        let version = if let Carrier::Http = sender.carrier {
+            let headers = sender.caller.headers();
+            let version = version_of(&envelope, Some(headers), agreed)?;
+            let are_required = self.requires_mirrors(version) && id.is_some();
+            mirrors::check_envelope(&envelope, headers, are_required)?;
+            version
+        } else {
+            version_of(&envelope, None, agreed)?
         };
-        let Some(id) = id else {
-            if let (Carrier::Stream(connection), "notifications/cancelled") =
-                (sender.carrier, method)
-            {
-                connection.cancel(params.get("requestId"));
-            }
-            return Ok(None);
-        };
+        let Some(id) = id else { return Ok(Accepted::Notification(method, params)) };
+        if version.is_modern() {
+            requested_level(meta)?;
+        }
         let reply = Replier::new(id, version, &self.greeting.server_meta);
-        Ok(Some((method, Request { sender, catalog, id, params, meta, version, reply })))
+        let request = Request { sender, memory, catalog, id, params, meta, version, reply };
+        Ok(Accepted::Request(method, request))
     }
 
     pub(super) fn requires_mirrors(&self, version: Version) -> bool {
@@ -94,13 +100,9 @@ fn version_of(
     Ok(version)
 }
 
-/// What the client calls itself: in this message, or else in its handshake.
-pub(super) fn client_name(message: Json<'_>, carrier: &Carrier) -> Option<String> {
-    let client = meta_of(message).and_then(|meta| meta.get("io.modelcontextprotocol/clientInfo"));
-    client.and_then(envelope::client_name).or_else(|| match carrier {
-        Carrier::Stream(connection) => connection.handshake().1,
-        _ => None,
-    })
+/// What the client calls itself in this message.
+pub(super) fn client_name(message: Json<'_>) -> Option<String> {
+    envelope::client_name(meta_of(message)?.get("io.modelcontextprotocol/clientInfo")?)
 }
 
 /// The members of `_meta` that are not the protocol's own as JSON text, or nothing if there are none.

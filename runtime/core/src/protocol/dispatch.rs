@@ -1,17 +1,21 @@
 //! Takes a message to the code for its method.
 
 use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 
+use arc_swap::Guard;
 use bytes::Bytes;
+use futures_util::FutureExt;
 
-use super::accept;
-use super::connection::unless_cancelled;
+use super::accept::{self, Accepted};
+use super::cancel::Cancellable;
 use super::envelope::Envelope;
 use super::error::{RpcError, status_of};
-use super::greeting::Serves;
+use super::greeting::{LIST_SECONDS, Serves};
 use super::outcome::Step;
 use super::request::{Carrier, Exchange, Request, Sender};
-use super::response::Response;
+use super::response::{Answer, Response};
+use super::rounds::Held;
 use super::shared::Protocol;
 use crate::call::{Grant, Payer, Peer, Refusal};
 use crate::catalog::Catalog;
@@ -19,49 +23,53 @@ use crate::json::{self, IdScanner, Json};
 use crate::tool::{Caller, Outlet};
 
 impl Protocol {
-    /// The response to a message. What its function says before that goes to the `outlet`.
+    /// The answer to a message. What its function says before that goes to the `outlet`.
     pub async fn handle(
-        &self,
+        self: &Arc<Self>,
         message: Bytes,
         exchange: Exchange,
         outlet: Option<Outlet>,
-    ) -> Response {
-        let Exchange { mut visit, peer, carrier, arrived, deadline, mut memory } = exchange;
+    ) -> Answer {
+        let Exchange { mut visit, peer, carrier, mut session, arrived, deadline, mut memory } =
+            exchange;
         let payer = Payer::of(peer, visit.principal.as_ref());
         let tape = match self.parse(&message, payer, &mut memory) {
             Ok(tape) => tape,
-            Err(error) => return error.answering(IdScanner::scan(&message)),
+            Err(error) => return Answer::Whole(error.answering(IdScanner::scan(&message))),
         };
-        let tracked = match (&carrier, Envelope::id_of(tape.root())) {
-            (Carrier::Stream(connection), Some(id)) => Some(connection.track(id)),
-            _ => None,
-        };
-        visit.client_name = accept::client_name(tape.root(), &carrier);
+        visit.client_name =
+            accept::client_name(tape.root()).or_else(|| session.as_mut()?.client_name.take());
         visit.meta = accept::own_meta(tape.root());
-        let step = {
-            let caller = Caller::new(*visit, &self.engine.provided);
-            let sender = Sender {
-                caller,
-                peer,
-                carrier: &carrier,
-                arrived,
-                deadline,
-                memory: &memory,
-                outlet,
-            };
-            unless_cancelled(tracked.as_ref(), pin!(self.begin(tape.root(), &sender))).await
+        let sender = Sender {
+            caller: Caller::new(*visit, &self.engine.provided),
+            peer,
+            carrier,
+            session,
+            arrived,
+            deadline,
+            outlet,
+            earlier: None,
+            progress: OnceLock::new(),
         };
+        let catalog = self.engine.catalog.load();
+        let mut request = Cancellable::new(&self.hub, tape.root(), &sender);
+        let step = request.run(pin!(self.begin(tape.root(), &sender, &catalog, &memory))).await;
         // A function may run for long, and its arguments are built.
         drop(tape);
-        drop(message);
         let response = match step {
-            Some(Step::Answered(response)) => Some(response),
-            Some(Step::Calling(call)) => {
-                unless_cancelled(tracked.as_ref(), pin!(self.finish(call, memory))).await
-            }
             None => None,
+            Some(Step::Answered(response)) => Some(response),
+            Some(Step::Listening(messages)) => return Answer::Listening(messages),
+            Some(Step::Calling(call)) if call.may_ask_in_place(&sender) => {
+                let held = Held::new(message, sender, Guard::into_inner(catalog), &memory);
+                request.run(Box::pin(self.finish_asking(call, held, memory)).as_mut()).await
+            }
+            Some(Step::Calling(call)) => {
+                drop((message, sender, catalog));
+                request.run(pin!(self.finish(call, memory))).await
+            }
         };
-        response.unwrap_or(Response::SILENT)
+        Answer::Whole(response.unwrap_or(Response::SILENT))
     }
 
     /// The reply to a message whose credentials could not be checked, or did not hold.
@@ -71,7 +79,7 @@ impl Protocol {
         RpcError::from(refusal).with_status(status).answering(IdScanner::scan(message))
     }
 
-    fn parse<'a>(
+    pub(super) fn parse<'a>(
         &self,
         message: &'a [u8],
         payer: Option<Payer<'_>>,
@@ -85,45 +93,58 @@ impl Protocol {
     }
 
     /// Does all that needs the message.
-    async fn begin(&self, message: Json<'_>, sender: &Sender<'_>) -> Step {
-        let refuse =
-            |error: RpcError| Step::Answered(error.into_response(Envelope::id_of(message)));
-        let catalog = self.engine.catalog.load();
-        let payer = Payer::of(sender.peer, sender.caller.principal());
+    pub(super) async fn begin(
+        self: &Arc<Self>,
+        message: Json<'_>,
+        sender: &Sender,
+        catalog: &Catalog,
+        memory: &Grant,
+    ) -> Step {
+        // Only HTTP has a way to refuse what is no request.
+        let refuse = |error: RpcError| {
+            let is_request = !Envelope::is_notification(message) && !Envelope::is_response(message);
+            Step::Answered(match sender.carrier {
+                _ if is_request => error.into_response(Envelope::id_of(message)),
+                Carrier::Http => error.into_response(None),
+                Carrier::Stream(_) | Carrier::InProcess => Response::SILENT,
+            })
+        };
+        let count = || self.engine.limits.take_other(sender.payer());
         // A call has a limit of its own, and counts as another request only if it runs nothing.
         let is_call = matches!(
             message.get("method").and_then(Json::as_str),
             Some("tools/call" | "prompts/get" | "resources/read")
         );
-        if !is_call && let Err(refusal) = self.engine.limits.take_other(payer) {
+        if !is_call && let Err(refusal) = count() {
             return refuse(refusal.into());
         }
-        let step = match self.accept(message, sender, &catalog) {
-            Ok(Some((method, request))) => {
-                self.answer(method, &request).await.unwrap_or_else(refuse)
+        let silent = |()| Step::Answered(Response::SILENT);
+        let step = match self.accept(message, sender, catalog, memory) {
+            Ok(Accepted::Request(method, request)) => self.answer(method, &request).await,
+            Ok(Accepted::Notification("notifications/cancelled", params)) => {
+                Ok(Box::pin(self.cancel(params, sender)).map(silent).await)
             }
-            Ok(None) => Step::Answered(Response::SILENT),
-            // Only HTTP has a way to refuse a notification.
-            Err(_)
-                if Envelope::is_notification(message)
-                    && !matches!(sender.carrier, Carrier::Http) =>
-            {
-                Step::Answered(Response::SILENT)
-            }
-            Err(error) => refuse(error),
+            Ok(Accepted::Notification(..)) => Ok(Step::Answered(Response::SILENT)),
+            Ok(Accepted::Response) => Box::pin(self.take_answer(message, sender)).await.map(silent),
+            Err(error) => Err(error),
         };
+        let step = step.unwrap_or_else(refuse);
         if !is_call || matches!(&step, Step::Calling(call) if !call.was_turned_away()) {
             return step;
         }
-        match (self.engine.limits.take_other(payer), &step) {
+        match (count(), &step) {
             (Err(refusal), Step::Answered(_)) => refuse(refusal.into()),
             _ => step,
         }
     }
 
-    async fn answer(&self, method: &str, request: &Request<'_>) -> Result<Step, RpcError> {
+    async fn answer(
+        self: &Arc<Self>,
+        method: &str,
+        request: &Request<'_>,
+    ) -> Result<Step, RpcError> {
         let Catalog { tools, prompts, resources, .. } = request.catalog;
-        let serves = Serves::of(request.catalog);
+        let serves = Serves::of(request.catalog, self.settings.is_live);
         let legacy = !request.version.is_modern();
         let response = match method {
             "tools/call" if serves.tools => return self.call_tool(request).await,
@@ -143,8 +164,22 @@ impl Protocol {
             "resources/templates/list" if serves.resources => {
                 self.list("resourceTemplates", resources, &resources.templates, request).await?
             }
-            "server/discover" => self.greeting.discover(request),
-            "initialize" if legacy => self.greeting.initialize(request),
+            "subscriptions/listen" if serves.changes && !legacy => {
+                return Box::pin(self.listen(request)).await;
+            }
+            "resources/subscribe" if serves.changes && legacy => {
+                Box::pin(self.subscribe(request)).await?
+            }
+            "resources/unsubscribe" if serves.changes && legacy => {
+                Box::pin(self.unsubscribe(request)).await?
+            }
+            "logging/setLevel" if serves.logging && legacy => {
+                Box::pin(self.set_level(request)).await?
+            }
+            "server/discover" => {
+                self.greeting.discover(request, &serves, self.settings.shared_cache(LIST_SECONDS))
+            }
+            "initialize" if legacy => return Ok(Box::pin(self.initialize(request, &serves)).await),
             "ping" if legacy => request.reply.members(b""),
             _ => return Err(RpcError::method_not_found(method, request.version)),
         };

@@ -4,6 +4,9 @@ use super::error::RpcError;
 use crate::json::{Json, Node};
 use crate::shape::Quoted;
 
+/// In bytes.
+pub(super) const MAX_CLIENT_NAME: usize = 256;
+
 #[derive(Clone, Copy)]
 pub(super) struct Envelope<'a> {
     /// A notification has none.
@@ -42,6 +45,11 @@ impl<'a> Envelope<'a> {
         message.get("method").is_some() && message.members().all(|(key, _)| key != "id")
     }
 
+    /// Whether the message answers a question of the server's.
+    pub fn is_response(message: Json<'a>) -> bool {
+        message.get("method").is_none() && message.get("result").or(message.get("error")).is_some()
+    }
+
     pub fn id_of(message: Json<'a>) -> Option<Json<'a>> {
         message.get("id").filter(|id| id.is_identifier())
     }
@@ -65,5 +73,5 @@ pub(super) fn string<'a>(parent: Json<'a>, key: &str) -> Result<&'a str, RpcErro
 /// The start of the name in a `clientInfo`.
 pub(super) fn client_name(client: Json<'_>) -> Option<String> {
     let name = client.get("name")?.as_str()?;
-    Some(name[..name.floor_char_boundary(256)].to_owned())
+    Some(name[..name.floor_char_boundary(MAX_CLIENT_NAME)].to_owned())
 }

@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::content;
 use super::response::Response;
@@ -10,9 +10,10 @@ use super::version::Version;
 use crate::call::{Refusal, Remedy};
 use crate::json::{Json, ParseError, Tape};
 use crate::shape::{Excess, Quoted};
-use crate::tool::{Capability, ErrorCode, ToolError};
+use crate::tool::{Capabilities, ErrorCode, ToolError};
 
 const INVALID_REQUEST: i32 = -32600;
+pub(super) const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
 pub(crate) struct RpcError(Box<Inner>);
@@ -61,6 +62,10 @@ impl RpcError {
         Self::transport(StatusCode::BAD_REQUEST, message)
     }
 
+    pub(super) fn no_session() -> Self {
+        Self::invalid_request("This needs the Mcp-Session-Id that `initialize` gives.")
+    }
+
     /// Params that break the protocol's own schema.
     pub(super) fn malformed_params(message: String) -> Self {
         Self::new(StatusCode::BAD_REQUEST, INVALID_PARAMS, message)
@@ -80,22 +85,20 @@ impl RpcError {
     /// Legacy clients read 404 as a lost session, so only the modern era gets it.
     pub(super) fn method_not_found(method: &str, version: Version) -> Self {
         let status = if version.is_modern() { StatusCode::NOT_FOUND } else { StatusCode::OK };
-        Self::new(status, -32601, format!("Method not found: {}", Quoted(method)))
+        Self::new(status, METHOD_NOT_FOUND, format!("Method not found: {}", Quoted(method)))
     }
 
     pub(super) fn header_mismatch(message: String) -> Self {
         Self::new(StatusCode::BAD_REQUEST, -32020, message)
     }
 
-    pub(super) fn missing_capabilities(lacking: &[Capability]) -> Self {
-        let required: Map<_, _> =
-            lacking.iter().map(|each| (each.name().into(), json!({}))).collect();
+    pub(super) fn missing_capabilities(lacking: Capabilities) -> Self {
         Self::new(
             StatusCode::BAD_REQUEST,
             -32021,
             "This request needs capabilities that the client has not declared.",
         )
-        .with_data(json!({ "requiredCapabilities": required }))
+        .with_data(json!({ "requiredCapabilities": lacking.to_json() }))
     }
 
     pub(super) fn unsupported_version(requested: &str) -> Self {
@@ -133,6 +136,7 @@ impl RpcError {
             status: self.0.status,
             body: body.expect("it is plain JSON"),
             refusal: self.0.refusal,
+            session_id: None,
         }
     }
 }

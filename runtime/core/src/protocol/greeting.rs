@@ -2,16 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
-use super::envelope;
 use super::reply::{SERVER_KEY, meta_members};
-use super::request::{Carrier, Request};
+use super::request::Request;
 use super::response::Response;
 use super::version::Version;
 use crate::catalog::{Cache, Catalog};
-use crate::json::{Json, present};
+use crate::json::present;
 use crate::tool::{Decoration, ServerInfo};
 
-pub(super) const SHARED: Cache = Cache { seconds: 300, public: true };
+/// How long a greeting or a list that is the same for every caller may be cached.
+pub(super) const LIST_SECONDS: u32 = 300;
 
 pub(crate) struct Greeting {
     pub info: ServerInfo<String>,
@@ -29,15 +29,24 @@ pub(super) struct Serves {
     pub prompts: bool,
     pub resources: bool,
     pub completions: bool,
+    pub logging: bool,
+    pub changes: bool,
 }
 
 impl Serves {
-    pub fn of(catalog: &Catalog) -> Self {
-        let prompts = !catalog.prompts.entries().is_empty();
-        let resources = !catalog.resources.entries().is_empty();
-        // A server with nothing at all has an empty list of tools.
-        let tools = !catalog.tools.entries().is_empty() || !(prompts || resources);
-        Self { tools, prompts, resources, completions: catalog.offers_completions }
+    /// A client is told this once, so a live server claims all that it may come to have.
+    pub fn of(catalog: &Catalog, is_live: bool) -> Self {
+        let prompts = is_live || !catalog.prompts.entries().is_empty();
+        let resources = is_live || !catalog.resources.entries().is_empty();
+        Self {
+            // A server with nothing at all has an empty list of tools.
+            tools: is_live || !catalog.tools.entries().is_empty() || !(prompts || resources),
+            prompts,
+            resources,
+            completions: is_live || catalog.offers_completions,
+            logging: is_live || catalog.logs,
+            changes: is_live,
+        }
     }
 }
 
@@ -56,41 +65,45 @@ impl Greeting {
         Self { info, decoration, own_meta, server_meta, implementation: implementation.into() }
     }
 
-    pub(super) fn discover(&self, request: &Request<'_>) -> Response {
-        let mut result = self.offer(request.catalog);
+    pub(super) fn discover(
+        &self,
+        request: &Request<'_>,
+        serves: &Serves,
+        cache: Cache,
+    ) -> Response {
+        let mut result = self.offer(serves);
         result.insert("supportedVersions".into(), json!(Version::SUPPORTED));
         request
             .reply
             .modern(&server_meta(&self.implementation))
-            .cached(SHARED)
+            .cached(cache)
             .meta(&self.own_meta)
             .object(&result)
     }
 
-    pub(super) fn initialize(&self, request: &Request<'_>) -> Response {
-        let version =
-            Version::negotiate(request.params.get("protocolVersion").and_then(Json::as_str));
-        if let Carrier::Stream(connection) = request.sender.carrier {
-            connection.shake_hands(
-                version,
-                request.params.get("clientInfo").and_then(envelope::client_name),
-            );
-        }
-        let mut result = self.offer(request.catalog);
+    pub(super) fn welcome(
+        &self,
+        request: &Request<'_>,
+        serves: &Serves,
+        version: Version,
+    ) -> Response {
+        let mut result = self.offer(serves);
         result.insert("protocolVersion".into(), version.0.into());
         result.insert("serverInfo".into(), self.implementation.clone());
         request.reply.meta(&self.own_meta).object(&result)
     }
 
     /// What `initialize` and `server/discover` have in common.
-    fn offer(&self, catalog: &Catalog) -> Map<String, Value> {
-        let serves = Serves::of(catalog);
-        let claim = |is_served: bool| is_served.then(Map::new);
+    fn offer(&self, serves: &Serves) -> Map<String, Value> {
+        let changes = serves.changes.then_some(true);
+        let list = present(json!({ "listChanged": changes }));
+        let resources = present(json!({ "listChanged": changes, "subscribe": changes }));
         let capabilities = present(json!({
-            "tools": claim(serves.tools),
-            "prompts": claim(serves.prompts),
-            "resources": claim(serves.resources),
-            "completions": claim(serves.completions),
+            "tools": serves.tools.then_some(&list),
+            "prompts": serves.prompts.then_some(&list),
+            "resources": serves.resources.then_some(resources),
+            "completions": serves.completions.then(Map::new),
+            "logging": serves.logging.then(Map::new),
         }));
         present(json!({ "capabilities": capabilities, "instructions": self.info.instructions }))
     }

@@ -8,8 +8,10 @@ use super::mirrors;
 use super::outcome::{Awaited, Called, Step};
 use super::request::{Carrier, Request};
 use super::shared::Protocol;
+use crate::call::Invocation;
 use crate::catalog::{Descriptor, Entry, List};
-use crate::json::{Json, Node, Tape};
+use crate::json::Json;
+use crate::tool::Log;
 use crate::tool::role::Role;
 
 /// A URI is kept throughout its call, and sent back.
@@ -32,14 +34,18 @@ impl Protocol {
                 required,
             )?;
         }
-        let begun = self.engine.begin(request.call(descriptor, arguments)?, handler).await;
+        let begun = self
+            .engine
+            .begin(self.invocation(request, descriptor, arguments).await?, handler)
+            .await;
         Ok(calling(request, descriptor, Called::Tool(begun)))
     }
 
     pub(super) async fn get_prompt(&self, request: &Request<'_>) -> Result<Step, RpcError> {
         let Entry { descriptor, handler, .. } =
             self.named(&request.catalog.prompts, request.params, request)?;
-        let call = request.call(descriptor, object(request.params, "arguments")?)?;
+        let call =
+            self.invocation(request, descriptor, object(request.params, "arguments")?).await?;
         Ok(calling(request, descriptor, Called::Prompt(self.engine.begin(call, handler).await)))
     }
 
@@ -50,20 +56,23 @@ impl Protocol {
                 "A URI can have {MAX_URI} bytes at most."
             )));
         }
-        let resources = request.catalog.resources.entries().iter();
-        let matches = resources
-            .filter_map(|entry| Some((entry, entry.descriptor.template.as_ref()?.variables(uri)?)));
-        // A fixed URI wins over a template that also fits.
-        let best = matches.min_by_key(|(_, variables)| variables.len());
         let not_found =
             || RpcError::resource_not_found(uri, "Resource not found".into(), request.version);
-        let (Entry { descriptor, handler, .. }, variables) = best.ok_or_else(not_found)?;
-        let values: Vec<_> =
-            variables.into_iter().map(|(name, value)| (name, Node::Text(value))).collect();
-        let arguments =
-            Tape::object(values.iter().map(|(name, value)| (*name, Json::scalar(value))));
-        let begun = self.engine.begin(request.call(descriptor, arguments.root())?, handler).await;
+        let (Entry { descriptor, handler, .. }, arguments) =
+            request.catalog.resource(uri).ok_or_else(not_found)?;
+        let call = self.invocation(request, descriptor, arguments.root()).await?;
+        let begun = self.engine.begin(call, handler).await;
         Ok(calling(request, descriptor, Called::Resource(begun, uri.into())))
+    }
+
+    async fn invocation<'a>(
+        &self,
+        request: &'a Request<'_>,
+        descriptor: &'a Arc<Descriptor>,
+        arguments: Json<'a>,
+    ) -> Result<Invocation<'a>, RpcError> {
+        let log = if descriptor.logs { Box::pin(self.log(request)).await } else { Log::default() };
+        Ok(Invocation { log, ..request.call(descriptor, arguments)? })
     }
 
     /// The entry that `object` has the name of.

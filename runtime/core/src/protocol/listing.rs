@@ -5,17 +5,17 @@ use serde_json::json;
 
 use super::envelope::string;
 use super::error::RpcError;
-use super::greeting::SHARED;
+use super::greeting::LIST_SECONDS;
 use super::reply::Replier;
-use super::request::{Request, Sender};
+use super::request::Request;
 use super::response::Response;
 use super::shared::Protocol;
 use crate::call::helpers::listed_values;
-use crate::call::{Payer, Refusal, access};
+use crate::call::{Refusal, access};
 use crate::catalog::{Cache, Entry, List, Section};
 use crate::json::{Json, Node, Tape, put};
-use crate::tool::ResourceInfo;
 use crate::tool::role::{Kind, Role};
+use crate::tool::{ResourceInfo, Surface};
 
 impl Protocol {
     /// One page under this `key`, in the order of the registry.
@@ -31,15 +31,17 @@ impl Protocol {
                 "This list comes in one page, so no cursor is valid.",
             ));
         }
-        Ok(match &section.for_all {
-            Some(items) => page(request.reply.cached(SHARED), key, items, None),
+        // It tells the page script that there are changes to listen for.
+        let is_for_page = request.sender.caller.surface() == Surface::InPage;
+        let meta =
+            if self.settings.is_live && is_for_page { r#""dev.toolcast/live":true"# } else { "" };
+        let reply = request.reply.meta(meta);
+        Ok(if let Some(items) = &section.for_all {
+            page(reply.cached(self.settings.shared_cache(LIST_SECONDS)), key, items, None)
+        } else {
+            let items = Box::pin(self.items(list, section, request)).await?;
             // A sign-in changes such a list, and nothing tells the client so.
-            None => page(
-                request.reply.cached(Cache::NEVER),
-                key,
-                &Box::pin(self.items(list, section, request)).await?,
-                None,
-            ),
+            page(reply.cached(Cache::NEVER), key, &items, None)
         })
     }
 
@@ -122,8 +124,8 @@ impl Protocol {
         request: &Request<'_>,
         work: impl Future<Output = T>,
     ) -> Result<T, Refusal> {
-        let Sender { caller, peer, arrived, deadline, .. } = request.sender;
-        self.engine.consult(Payer::of(*peer, caller.principal()), *arrived + *deadline, work).await
+        let sender = request.sender;
+        self.engine.consult(sender.payer(), sender.arrived + sender.deadline, work).await
     }
 }
 

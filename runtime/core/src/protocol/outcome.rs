@@ -8,14 +8,17 @@ use super::content;
 use super::error::RpcError;
 use super::pretty::put_text_copy;
 use super::reply::{Replier, SERVER_KEY, meta_members};
-use super::response::Response;
+use super::request::Sender;
+use super::response::{Messages, Response};
 use super::shared::Protocol;
 use super::version::Version;
 use crate::call::{Begun, Grant, Refusal, Remedy, Stop};
 use crate::catalog::{CEILING, Cache, Descriptor};
 use crate::json::{Json, Node, put};
 use crate::tool::role::Kind;
-use crate::tool::{Conversation, ErrorCode, Message, Mixed, Requests, ResourceOutput, ToolOutput};
+use crate::tool::{
+    Conversation, ErrorCode, Message, Mixed, Question, Questions, ResourceOutput, ToolOutput,
+};
 
 /// Where a failed result's `_meta` has its code.
 const CODE_KEY: &str = "dev.toolcast/code";
@@ -25,6 +28,7 @@ const CODE_KEY: &str = "dev.toolcast/code";
 pub(super) enum Step {
     Answered(Response),
     Calling(Awaited),
+    Listening(Messages),
 }
 
 /// A call, and what its reply needs of the request.
@@ -42,7 +46,27 @@ pub(super) enum Called {
     Resource(Begun<ResourceOutput>, String),
 }
 
+pub(super) enum Ended {
+    Answered(Response),
+    Stopped(Stopped),
+}
+
+/// A call that gave no result, and what its reply needs of the request.
+pub(super) struct Stopped {
+    id: Node<'static>,
+    version: Version,
+    pub descriptor: Arc<Descriptor>,
+    pub stop: Stop,
+}
+
 impl Awaited {
+    /// Whether it may have questions for a legacy client, which are put while its request is open.
+    pub fn may_ask_in_place(&self, sender: &Sender) -> bool {
+        self.descriptor.takes_rounds()
+            && !self.version.is_modern()
+            && !sender.legacy_capabilities().is_empty()
+    }
+
     pub fn was_turned_away(&self) -> bool {
         match &self.called {
             Called::Tool(begun) => begun.was_turned_away(),
@@ -54,60 +78,65 @@ impl Awaited {
 
 impl Protocol {
     pub(super) async fn finish(&self, call: Awaited, memory: Grant) -> Response {
+        match self.run(call, memory).await {
+            Ended::Answered(response) => response,
+            Ended::Stopped(stopped) => self.explain(stopped),
+        }
+    }
+
+    pub(super) async fn run(&self, call: Awaited, memory: Grant) -> Ended {
         let Awaited { id, version, descriptor, called } = call;
-        let id = Json::scalar(&id);
-        let reply = Replier::new(id, version, &self.greeting.server_meta);
-        let stop = match called {
-            Called::Tool(begun) => match begun.end(memory).await {
-                Ok(output) => return self.tool_result(reply, &descriptor, output, version),
-                Err(stop) => stop,
-            },
-            Called::Prompt(begun) => match begun.end(memory).await {
-                Ok(messages) => return prompt_result(reply, &descriptor, messages, version),
-                Err(stop) => stop,
-            },
+        let reply = Replier::new(Json::scalar(&id), version, &self.greeting.server_meta);
+        let ended = match called {
+            Called::Tool(begun) => {
+                let output = begun.end(memory).await;
+                output.map(|output| self.tool_result(reply, &descriptor, output, version))
+            }
+            Called::Prompt(begun) => {
+                let messages = begun.end(memory).await;
+                messages.map(|messages| prompt_result(reply, &descriptor, messages, version))
+            }
             Called::Resource(begun, uri) => match begun.end(memory).await {
                 Ok(output) => {
                     let cache = self.engine.cache(&descriptor).unwrap_or(Cache::NEVER);
-                    return resource_result(reply.cached(cache), &descriptor, output, &uri);
+                    Ok(resource_result(reply.cached(cache), &descriptor, output, &uri))
                 }
                 Err(Stop::Failed(Refusal { error, .. })) if error.code() == ErrorCode::NotFound => {
-                    return RpcError::resource_not_found(&uri, error.to_string(), version)
-                        .into_response(Some(id));
+                    let missing = RpcError::resource_not_found(&uri, error.to_string(), version);
+                    Ok(missing.into_response(Some(Json::scalar(&id))))
                 }
-                Err(stop) => stop,
+                Err(stop) => Err(stop),
             },
         };
-        self.stopped(reply, &descriptor, stop, version)
-            .unwrap_or_else(|error| error.into_response(Some(id)))
+        match ended {
+            Ok(response) => Ended::Answered(response),
+            Err(stop) => Ended::Stopped(Stopped { id, version, descriptor, stop }),
+        }
     }
 
-    fn stopped(
-        &self,
-        reply: Replier<'_>,
-        descriptor: &Descriptor,
-        stop: Stop,
-        version: Version,
-    ) -> Result<Response, RpcError> {
+    pub(super) fn explain(&self, stopped: Stopped) -> Response {
+        let Stopped { id, version, descriptor, stop } = stopped;
+        let id = Json::scalar(&id);
+        let reply = Replier::new(id, version, &self.greeting.server_meta);
         let refusal = match stop {
             Stop::Unconfirmed(json) => {
-                return Ok(self.structured(reply, &json, &[], descriptor.budget.min(CEILING)));
+                return self.structured(reply, &json, &[], descriptor.budget.min(CEILING));
             }
-            Stop::Asks { requests, state } => return Ok(input_required(reply, &requests, &state)),
+            Stop::Asks { questions, state } => return input_required(reply, &questions, &state),
             Stop::BadState => {
                 let message = "The requestState has expired or is not from this request. Start again without it.";
-                return Err(RpcError::invalid_params(message));
+                return RpcError::invalid_params(message).into_response(Some(id));
             }
             Stop::Lacks(lacking, _) if version.is_modern() => {
-                return Err(RpcError::missing_capabilities(&lacking));
+                return RpcError::missing_capabilities(lacking).into_response(Some(id));
             }
             Stop::Lacks(_, error) => error.into(),
             Stop::Failed(refusal) => refusal,
         };
         if descriptor.kind == Kind::Tool && !matches!(refusal.remedy, Remedy::Wait(_)) {
-            return Ok(failed(reply, refusal, version));
+            return failed(reply, refusal, version);
         }
-        Err(refusal.into())
+        RpcError::from(refusal).into_response(Some(id))
     }
 
     fn tool_result(
@@ -176,9 +205,11 @@ fn resource_result(
     reply.object(&json!({ "contents": [contents] }))
 }
 
-fn input_required(reply: Replier<'_>, requests: &Requests, state: &str) -> Response {
-    let member = |(key, request)| format!("{}:{request}", json!(key));
-    let requests = requests.iter().map(member).collect::<Vec<_>>().join(",");
+fn input_required(reply: Replier<'_>, questions: &Questions, state: &str) -> Response {
+    let member = |(key, Question { needs, params }): (&String, &Question)| {
+        format!(r#"{}:{{"method":"{}","params":{params}}}"#, json!(key), needs.method())
+    };
+    let requests = questions.iter().map(member).collect::<Vec<_>>().join(",");
     let members = format!(r#""inputRequests":{{{requests}}},"requestState":"{state}""#);
     reply.input_required().members(members.as_bytes())
 }

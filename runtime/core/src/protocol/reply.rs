@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::response::Response;
 use super::version::Version;
 use crate::catalog::Cache;
-use crate::json::{Json, put};
+use crate::json::{Json, present, put};
 
 #[derive(Clone, Copy)]
 pub(super) struct Replier<'a> {
@@ -65,7 +65,10 @@ impl<'a> Replier<'a> {
 
     fn finish(self, mut out: Vec<u8>) -> Response {
         if self.server_meta.is_some() {
-            out.extend_from_slice(br#","resultType":""#);
+            if !out.ends_with(b"{") {
+                out.push(b',');
+            }
+            out.extend_from_slice(br#""resultType":""#);
             out.extend_from_slice(self.result_type.as_bytes());
             out.push(b'"');
             if let Some(Cache { seconds, public }) = self.cache {
@@ -85,7 +88,7 @@ impl<'a> Replier<'a> {
             out.push(b'}');
         }
         out.extend_from_slice(b"}}");
-        Response { status: StatusCode::OK, body: out, refusal: None }
+        Response { status: StatusCode::OK, body: out, ..Response::SILENT }
     }
 }
 
@@ -96,4 +99,9 @@ pub(super) fn meta_members(mut meta: Map<String, Value>) -> String {
     meta.remove(SERVER_KEY);
     let object = Value::from(meta).to_string();
     object[1..object.len() - 1].into()
+}
+
+pub(super) fn notification(method: &str, params: Value) -> Vec<u8> {
+    let params = Value::from(present(params));
+    format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#).into()
 }

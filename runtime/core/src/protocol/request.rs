@@ -1,6 +1,6 @@
 //! A message, with what is known of how it came.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::json;
@@ -9,25 +9,29 @@ use super::connection::Connection;
 use super::envelope::{object, string};
 use super::error::RpcError;
 use super::reply::Replier;
+use super::session::Session;
 use super::version::{CAPABILITIES_KEY, Version};
-use crate::call::{Answers, Grant, Invocation, Peer};
+use crate::call::{Answers, Grant, Invocation, Payer, Peer};
 use crate::catalog::{Catalog, Descriptor};
 use crate::host::Instant;
-use crate::json::Json;
+use crate::json::{Json, Tape};
+use crate::live::{Address, SessionKey, Subject};
 use crate::tool::role::Kind;
-use crate::tool::{Caller, Outlet, Progress, Visit};
+use crate::tool::{Caller, Capabilities, Log, Outlet, Progress, Visit};
 
 /// What a surface knows of a message beside its bytes.
 pub(crate) struct Exchange {
     pub visit: Box<Visit>,
     pub peer: Peer,
     pub carrier: Carrier,
+    pub session: Option<Session>,
     pub arrived: Instant,
     /// How long it may take, unless its tool says otherwise.
     pub deadline: Duration,
     pub memory: Grant,
 }
 
+#[derive(Clone)]
 pub(crate) enum Carrier {
     /// Headers mirror parts of the message.
     Http,
@@ -37,20 +41,54 @@ pub(crate) enum Carrier {
 }
 
 /// Who sent a message, and how it came.
-pub(super) struct Sender<'a> {
+pub(super) struct Sender {
     pub caller: Caller,
     pub peer: Peer,
-    pub carrier: &'a Carrier,
+    pub carrier: Carrier,
+    pub session: Option<Session>,
     pub arrived: Instant,
     pub deadline: Duration,
-    pub memory: &'a Grant,
     /// Where notices go, if the surface can deliver them.
     pub outlet: Option<Outlet>,
+    /// What a legacy client has answered while this request was open.
+    pub earlier: Option<Box<Earlier>>,
+    /// One for all rounds, so that it never goes back.
+    pub progress: OnceLock<Progress>,
+}
+
+/// What a modern client would bring to its next round.
+pub(super) struct Earlier {
+    pub state: String,
+    pub responses: Tape<'static>,
+    #[expect(dead_code, reason = "it works by living")]
+    pub memory: Grant,
+}
+
+impl Sender {
+    pub fn payer(&self) -> Option<Payer<'_>> {
+        Payer::of(self.peer, self.caller.principal())
+    }
+
+    pub fn session_key(&self) -> Option<SessionKey> {
+        Some(self.session.as_ref()?.key(&self.caller))
+    }
+
+    /// Where a cancellation of the request with this id would go.
+    pub fn address_of(&self, id: Json<'_>) -> Option<Address> {
+        Some(Address { session: self.session_key()?, subject: Subject::Request(id.canonical()) })
+    }
+
+    /// What a legacy client can be asked for. Its questions go out by the outlet.
+    pub fn legacy_capabilities(&self) -> Capabilities {
+        let session = self.session.as_ref().filter(|_| self.outlet.is_some());
+        session.map(|session| session.capabilities).unwrap_or_default()
+    }
 }
 
 /// A well-formed request.
 pub(super) struct Request<'a> {
-    pub sender: &'a Sender<'a>,
+    pub sender: &'a Sender,
+    pub memory: &'a Grant,
     pub catalog: &'a Catalog,
     pub id: Json<'a>,
     pub params: Json<'a>,
@@ -74,25 +112,45 @@ impl Request<'_> {
             peer: sender.peer,
             arrived: sender.arrived,
             deadline: sender.deadline,
-            memory: sender.memory,
+            memory: self.memory,
             progress: Progress::default(),
+            log: Log::default(),
             answers: Answers::default(),
         };
         if let Some(outlet) = &sender.outlet
             && let Some(token) =
                 self.meta.get("progressToken").filter(|token| token.is_identifier())
         {
-            call.progress = Progress::new(json!(token), outlet.clone());
+            let progress = || Progress::new(json!(token), outlet.clone());
+            call.progress = sender.progress.get_or_init(progress).clone();
         }
-        if self.version.is_modern() && descriptor.takes_rounds() {
-            let state =
-                self.params.get("requestState").map(|_| string(self.params, "requestState"));
-            call.answers = Answers {
-                capabilities: self.meta.get(CAPABILITIES_KEY),
-                responses: Some(object(self.params, "inputResponses")?),
-                state: state.transpose()?,
-            };
+        if descriptor.takes_rounds() {
+            call.answers = self.answers()?;
         }
         Ok(call)
+    }
+
+    /// For a request whose effect is kept for its session.
+    pub fn session_key(&self) -> Result<SessionKey, RpcError> {
+        self.sender.session_key().ok_or_else(RpcError::no_session)
+    }
+
+    fn answers(&self) -> Result<Answers<'_>, RpcError> {
+        if !self.version.is_modern() {
+            let earlier = self.sender.earlier.as_deref();
+            return Ok(Answers {
+                capabilities: self.sender.legacy_capabilities(),
+                responses: earlier.map(|earlier| earlier.responses.root()),
+                state: earlier.map(|earlier| &*earlier.state),
+                is_counted: earlier.is_some(),
+            });
+        }
+        let state = self.params.get("requestState").map(|_| string(self.params, "requestState"));
+        Ok(Answers {
+            capabilities: Capabilities::declared_in(object(self.meta, CAPABILITIES_KEY)?),
+            responses: Some(object(self.params, "inputResponses")?),
+            state: state.transpose()?,
+            is_counted: false,
+        })
     }
 }

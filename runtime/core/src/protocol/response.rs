@@ -1,9 +1,23 @@
-//! The last message of a request.
+//! What a message is answered with.
 
+use futures_util::stream::BoxStream;
 use http::StatusCode;
 
 use crate::call::Refusal;
 
+/// Lines of JSON. Dropping it cancels its request.
+pub(crate) type Messages = BoxStream<'static, Vec<u8>>;
+
+pub(crate) enum Answer {
+    /// Nothing came before it. Refusals always end so, and thereby keep their status.
+    Whole(Response),
+    /// Notices, and then the response.
+    Streamed(Messages),
+    /// Changes, for as long as the client stays.
+    Listening(Messages),
+}
+
+/// The last message of a request.
 pub(crate) struct Response {
     /// The status that the protocol prescribes over HTTP.
     pub status: StatusCode,
@@ -11,9 +25,11 @@ pub(crate) struct Response {
     pub body: Vec<u8>,
     /// Why the call path refused, for a surface that also says so in headers, and for tests.
     pub refusal: Option<Refusal>,
+    /// That of the session which a handshake has begun.
+    pub session_id: Option<String>,
 }
 
 impl Response {
     pub(super) const SILENT: Self =
-        Self { status: StatusCode::ACCEPTED, body: Vec::new(), refusal: None };
+        Self { status: StatusCode::ACCEPTED, body: Vec::new(), refusal: None, session_id: None };
 }

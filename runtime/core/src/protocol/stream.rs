@@ -5,45 +5,38 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream;
 use serde_json::json;
 use tokio::sync::mpsc;
 
+use super::reply::notification;
 use super::request::Exchange;
-use super::response::Response;
+use super::response::{Answer, Messages};
 use super::shared::Protocol;
 use crate::host::Tasks;
-use crate::json::present;
 use crate::tool::{Notice, Outlet};
 
-pub(crate) enum Answer {
-    /// Nothing came before it. Refusals always end so, and thereby keep their status.
-    Whole(Response),
-    /// Dropping it cancels the request.
-    Streamed(BoxStream<'static, Vec<u8>>),
-}
-
 impl Protocol {
-    /// Whether any function can send a notice. If none can, no queue is made for it.
-    pub fn notifies(&self) -> bool {
-        self.engine.catalog.load().notifies
+    /// Whether anything could go to this client before its response. If not, no queue is made.
+    pub fn may_speak(&self, exchange: &Exchange) -> bool {
+        let catalog = self.engine.catalog.load();
+        let can_be_asked = exchange.session.as_ref().is_some_and(|it| !it.capabilities.is_empty());
+        // A live server may have other tools by the time the message is read.
+        catalog.notifies || (can_be_asked && (catalog.asks || self.settings.is_live))
     }
 
-    /// Like [`Self::handle`], for a surface that can deliver more than one message.
+    /// Like [`Self::handle`], with an outlet whose notices go before the response.
     pub async fn stream(self: &Arc<Self>, message: Bytes, exchange: Exchange) -> Answer {
-        if !self.notifies() {
-            return Answer::Whole(self.handle(message, exchange, None).await);
-        }
         let (outlet, mut notices) = Outlet::open();
         let protocol = Arc::clone(self);
         let mut handling: BoxFuture<'static, _> =
             Box::pin(async move { protocol.handle(message, exchange, Some(outlet)).await });
         tokio::select! {
             biased;
-            response = &mut handling => if notices.is_empty() {
-                Answer::Whole(response)
+            answer = &mut handling => if notices.is_empty() {
+                answer
             } else {
-                Answer::Streamed(stream::iter(ending(notices, response)).boxed())
+                Answer::Streamed(ending(notices, answer))
             },
             Some(first) = notices.recv() => Answer::Streamed(follow(first, notices, handling)),
         }
@@ -54,8 +47,8 @@ impl Protocol {
 fn follow(
     first: Notice,
     notices: mpsc::Receiver<Notice>,
-    handling: BoxFuture<'static, Response>,
-) -> BoxStream<'static, Vec<u8>> {
+    handling: BoxFuture<'static, Answer>,
+) -> Messages {
     let mut task = Tasks::new();
     task.spawn(handling);
     let rest = stream::unfold(Some((notices, task)), |running| async {
@@ -63,28 +56,36 @@ fn follow(
         tokio::select! {
             biased;
             ended = task.join_next() => Some((ending(notices, ended?.ok()?), None)),
-            Some(notice) = notices.recv() => Some((vec![notification(notice)], Some((notices, task)))),
+            Some(notice) = notices.recv() => {
+                Some((stream::iter([message(notice)]).boxed(), Some((notices, task))))
+            }
         }
     });
-    stream::iter([notification(first)]).chain(rest.flat_map(stream::iter)).boxed()
+    stream::iter([message(first)]).chain(rest.flatten()).boxed()
 }
 
-/// What is still queued, and the response. A request that was cancelled gets neither.
-fn ending(mut notices: mpsc::Receiver<Notice>, response: Response) -> Vec<Vec<u8>> {
-    if response.body.is_empty() {
-        return Vec::new();
-    }
+/// What is still queued, and the answer. A request that was cancelled gets neither.
+fn ending(mut notices: mpsc::Receiver<Notice>, answer: Answer) -> Messages {
+    let last = match answer {
+        Answer::Whole(response) if response.body.is_empty() => return stream::empty().boxed(),
+        Answer::Whole(response) => stream::iter([response.body]).boxed(),
+        Answer::Streamed(messages) | Answer::Listening(messages) => messages,
+    };
     notices.close();
-    let queued = std::iter::from_fn(|| notices.try_recv().ok());
-    queued.map(notification).chain([response.body]).collect()
+    let queued = std::iter::from_fn(move || notices.try_recv().ok());
+    stream::iter(queued.map(message)).chain(last).boxed()
 }
 
-fn notification(notice: Notice) -> Vec<u8> {
-    let (method, params) = match notice {
-        Notice::Progress { token, done, total, message } => (
+fn message(notice: Notice) -> Vec<u8> {
+    match notice {
+        Notice::Progress { token, done, total, message } => notification(
             "notifications/progress",
             json!({ "progressToken": token, "progress": done, "total": total, "message": message }),
         ),
-    };
-    json!({ "jsonrpc": "2.0", "method": method, "params": present(params) }).to_string().into()
+        Notice::Log { level, data } => {
+            let data = if data.is_null() { json!("") } else { data };
+            notification("notifications/message", json!({ "level": level, "data": data }))
+        }
+        Notice::Message(message) => message,
+    }
 }

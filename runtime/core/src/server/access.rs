@@ -18,7 +18,7 @@ impl ServerBuilder {
         F: Fn(HeaderMap) -> Found + Send + Sync + 'static,
         Found: Future<Output = Result<Option<Principal>, ToolError>> + Send + 'static,
     {
-        Self { authenticate: Some(Box::new(move |headers| Box::pin(hook(headers)))), ..self }
+        Self { authenticate: Some(Arc::new(move |headers| Box::pin(hook(headers)))), ..self }
     }
 
     /// Where an anonymous caller is told to send the person. Default: [`Self::base_url`].
@@ -39,7 +39,8 @@ impl ServerBuilder {
         Self { secret: Some(secrets.into()), ..self }
     }
 
-    /// How long a confirmation token lasts. Default: five minutes.
+    /// How long a confirmation token lasts, and how long a legacy client gets for an answer.
+    /// Default: five minutes.
     pub fn confirmation_lifetime(mut self, lifetime: Duration) -> Self {
         self.confirmations.lifetime = lifetime;
         self

@@ -4,19 +4,19 @@ use std::env::{self, VarError};
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use serde_json::Value;
 
 use super::Server;
 use super::builder::ServerBuilder;
 use super::error::BuildError;
-use crate::call::{Engine, Hooks, Limits, Memory, Slots};
-use crate::catalog::{Catalog, List};
+use super::lists;
+use crate::call::{Engine, Hooks, Limits, Memory, Slots, Streams};
+use crate::catalog::Catalog;
 use crate::http::origin::{Origins, is_loopback};
 use crate::http::{Endpoint, Proxies, Routes, Timeouts};
+use crate::live::Hub;
 use crate::protocol::{Greeting, Protocol};
 use crate::seal::Sealer;
-use crate::tool::role::Role;
-use crate::tool::{Need, Provided, Registry, Spec};
+use crate::tool::Provided;
 
 /// Parsing, validating and deserializing all recurse, on a stack of 2 MiB.
 const DEEPEST: usize = 256;
@@ -29,11 +29,6 @@ impl ServerBuilder {
         if self.protocol.max_depth > DEEPEST {
             return Err(format!("max_depth can be {DEEPEST} at most").into());
         }
-        let catalog = Catalog::new(
-            List::new(self.tools, self.budget)?,
-            List::new(self.prompts, self.budget)?,
-            List::new(self.resources, self.budget)?,
-        );
         let origins = Origins::new(self.base_url.as_deref(), &self.allowed_origins)?;
         let base = origins.base.as_ref();
         let provided = Provided {
@@ -42,7 +37,11 @@ impl ServerBuilder {
             host: base.map_or("localhost", |site| &site.host).into(),
             sign_in_url: self.sign_in_url.or(self.base_url),
         };
-        catalog.descriptors().try_for_each(|entry| require_state(&entry.spec, &provided))?;
+        let catalog = Catalog::new(
+            lists::checked(self.tools, self.budget, &provided)?,
+            lists::checked(self.prompts, self.budget, &provided)?,
+            lists::checked(self.resources, self.budget, &provided)?,
+        );
         let routes = Routes {
             endpoint: Routes::endpoint(&self.path)?,
             well_known: self.well_known,
@@ -59,17 +58,16 @@ impl ServerBuilder {
             middleware: (!self.middleware.is_empty()).then(|| self.middleware.into()),
             confirmations: self.confirmations,
             slots: Arc::new(Slots::new(self.max_calls_in_flight as usize)),
+            streams: Streams::new(self.max_streams, self.max_streams_per_caller),
             memory: Memory::new(self.protocol.max_message_bytes),
             hooks: hooks
                 .transpose()
                 .map_err(|error| format!("no thread for on_tool_call: {error}"))?,
         };
-        Ok(Server(Arc::new(Endpoint {
-            protocol: Arc::new(Protocol {
-                engine,
-                greeting: Greeting::new(self.info, self.decoration),
-                settings: self.protocol,
-            }),
+        let hub = Hub::new(self.bus, &self.info.name);
+        let greeting = Greeting::new(self.info, self.decoration);
+        let endpoint = Endpoint {
+            protocol: Arc::new(Protocol::new(engine, greeting, self.protocol, hub, self.sessions)),
             proxies: Proxies::new(&self.trusted_proxies, &self.client_address_header, is_public)?,
             timeouts: Timeouts {
                 read: self.read_timeout,
@@ -81,17 +79,11 @@ impl ServerBuilder {
             documents: Default::default(),
             routes,
             origins,
-        })))
-    }
-}
-
-impl<R: Role> Registry<R> {
-    /// Every entry as a list gives it, whoever may see it, as for generated docs. It fails where
-    /// [`build`](ServerBuilder::build) would for one of them.
-    pub fn to_json(&self) -> Result<Vec<Value>, BuildError> {
-        let list = List::new(self.clone(), None)?;
-        let parsed = list.entries().iter().map(|entry| serde_json::from_slice(&entry.listed.json));
-        Ok(parsed.collect::<Result<_, _>>().map_err(|error| error.to_string())?)
+        };
+        if let Some(live) = self.live {
+            live.serve(&endpoint.protocol, self.budget);
+        }
+        Ok(Server(Arc::new(endpoint)))
     }
 }
 
@@ -104,18 +96,4 @@ fn sealer(given: Option<String>) -> Result<Sealer, String> {
         (None, Err(VarError::NotUnicode(_))) => return Err(format!("{VARIABLE} is not text")),
     };
     Sealer::from_secrets(&secrets).map_err(|why| format!("{source} {why}"))
-}
-
-fn require_state(spec: &Spec, provided: &Provided) -> Result<(), String> {
-    for need in spec.needs {
-        if let Need::State(lacking) = need
-            && let Some(name) = lacking(provided)
-        {
-            return Err(format!(
-                "`{}` takes `State<{name}>`, but no `{name}` was given to `.state(…)`",
-                spec.name
-            ));
-        }
-    }
-    Ok(())
 }

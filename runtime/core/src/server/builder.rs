@@ -8,13 +8,19 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Server;
+use super::live::Live;
 use crate::call::{
     Call, Confirmations, Hook, MemoryStore, Middleware, Next, Output, Policy, RateStore,
 };
 use crate::http::origin::Site;
-use crate::http::{Authenticate, Authority, FORWARDED_FOR, Gate, LOOPBACK, Routes, Timeouts};
+use crate::http::{Authority, FORWARDED_FOR, Gate, LOOPBACK, Routes, Timeouts};
+use crate::live::{Bus, MemorySessions, SESSION_LIFETIME, SessionStore};
 use crate::protocol::Settings;
-use crate::tool::{Decoration, Icon, RateLimit, Registry, ServerInfo, ToolError, role};
+use crate::tool::{
+    Authenticate, Decoration, Icon, RateLimit, Registry, ServerInfo, ToolError, role,
+};
+
+pub(crate) const MAX_STREAMS: usize = 16_000;
 
 /// The settings of a [`Server`]. The defaults are safe for a public site.
 #[must_use]
@@ -39,6 +45,11 @@ pub struct ServerBuilder {
     pub(super) read_timeout: Duration,
     pub(super) idle_timeout: Option<Duration>,
     pub(super) max_calls_in_flight: u32,
+    pub(super) max_streams: usize,
+    pub(super) max_streams_per_caller: usize,
+    pub(super) live: Option<Live>,
+    pub(super) bus: Option<Arc<dyn Bus>>,
+    pub(super) sessions: Arc<dyn SessionStore>,
     pub(super) rate_limit: Option<RateLimit>,
     pub(super) rate_store: Option<Arc<dyn RateStore>>,
     pub(super) trusted_proxies: Vec<String>,
@@ -81,6 +92,7 @@ impl ServerBuilder {
                 max_depth: 64,
                 strict_headers: false,
                 pretty_text: true,
+                is_live: false,
             },
             policy: Policy {
                 lenient: false,
@@ -99,6 +111,11 @@ impl ServerBuilder {
             read_timeout: Timeouts::READ,
             idle_timeout: None,
             max_calls_in_flight: 1024,
+            max_streams: MAX_STREAMS,
+            max_streams_per_caller: 64,
+            live: None,
+            bus: None,
+            sessions: Arc::new(MemorySessions::new(SESSION_LIFETIME)),
             rate_limit: Some(RateLimit::per_minute(60)),
             rate_store: None,
             trusted_proxies: strings(LOOPBACK),
@@ -160,6 +177,23 @@ impl ServerBuilder {
     {
         self.middleware.push(Box::new(move |call, next| Box::pin(middleware(call, next))));
         self
+    }
+
+    /// Lets `live` change this server while it runs, and lets clients listen for changes.
+    pub fn live(mut self, live: &Live) -> Self {
+        self.protocol.is_live = true;
+        Self { live: Some(live.clone()), ..self }
+    }
+
+    /// Carries changes, answers and cancellations to the server's other instances.
+    /// Default: they stay in this process.
+    pub fn bus(self, bus: impl Bus) -> Self {
+        Self { bus: Some(Arc::new(bus)), ..self }
+    }
+
+    /// Where legacy clients' subscriptions and log levels are kept. Default: this process's memory.
+    pub fn session_store(self, store: impl SessionStore) -> Self {
+        Self { sessions: Arc::new(store), ..self }
     }
 
     /// Replaces the server's version with one that is known only at run time.

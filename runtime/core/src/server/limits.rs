@@ -55,6 +55,17 @@ impl ServerBuilder {
         Self { max_calls_in_flight, ..self }
     }
 
+    /// How many streams may wait at once, for changes or for a person's answer. Further ones get
+    /// 429. Default: 16,000.
+    pub fn max_streams(self, max_streams: usize) -> Self {
+        Self { max_streams, ..self }
+    }
+
+    /// How many of those one caller may have, for changes and again for answers. Default: 64.
+    pub fn max_streams_per_caller(self, max_streams_per_caller: usize) -> Self {
+        Self { max_streams_per_caller, ..self }
+    }
+
     /// Gives `hook` a record of each tool call, after the reply. Hooks run on a thread of their
     /// own and may block. If they fall 4,096 records behind, more are dropped and
     /// [counted](crate::Server::dropped_records).

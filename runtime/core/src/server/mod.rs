@@ -5,6 +5,8 @@ mod build;
 pub(crate) mod builder;
 pub(crate) mod error;
 mod limits;
+mod lists;
+pub(crate) mod live;
 mod messages;
 pub(crate) mod stdio;
 
@@ -24,7 +26,14 @@ impl Server {
     /// Waits until no call is running and every record is reported. A write outlives its
     /// connection, so await this after your own server has shut down.
     pub async fn drain(&self) {
-        self.0.protocol.engine.drain().await;
+        self.0.protocol.drain().await;
+    }
+
+    /// Ends the HTTP streams that wait for changes or for a person, now and from now on, so that
+    /// your own server can shut down. [`shutdown_signal`](crate::shutdown_signal) and the methods
+    /// that serve do this by themselves.
+    pub fn close_streams(&self) {
+        self.0.protocol.closing.begin();
     }
 
     /// The HTML that registers this server's tools in a page.

@@ -25,6 +25,13 @@ pub(super) struct Path<'p> {
     pub secret: bool,
 }
 
+#[derive(Debug)]
+pub(crate) enum Invalid {
+    Faults(Faults),
+    /// The value was not judged, since the server has no memory for it just now.
+    Busy,
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Step<'p> {
     Root,

@@ -31,13 +31,14 @@ pub use toolcast_formats::Format;
 
 pub(crate) use self::bounds::{BASE64, decoded_len};
 pub use self::bounds::{Compiled, Number, Pattern};
-pub(crate) use self::fault::{Faults, Quoted};
+pub(crate) use self::fault::{Faults, Invalid, Quoted};
 pub use self::field::{NotAnOption, Optionality};
 pub use self::form::Form;
 pub(crate) use self::input::{Argument, Input};
 pub use self::keys::Keys;
 pub(crate) use self::meter::{Budget, Excess, untyped_size};
 pub(crate) use self::mistake::Mistake;
+pub(crate) use self::supplied::SuppliedForm;
 pub use self::tree::{Field, Literal, Named, Presence, Select, Shape, ToolInput, Variant};
 pub(crate) use self::tree::{Holds, Kind};
-pub(crate) use self::validate::{Invalid, Options};
+pub(crate) use self::validate::Options;

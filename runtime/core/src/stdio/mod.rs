@@ -24,13 +24,15 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(crate) async fn serve(protocol: &Arc<Protocol>, visit: &Visit) -> io::Result<()> {
     let _finishing = signal::hold_shutdown();
     let Pipes { incoming, outgoing, written } = pipes::open(protocol.settings.max_message_bytes)?;
+    let connection = Arc::new(Connection::new());
     let mut pending = Tasks::new();
     let ended = tokio::select! {
         biased;
         () = signal::first_signal() => None,
         () = outgoing.closed() => Some(Ok(())),
-        read = read(protocol, visit, incoming, &outgoing, &mut pending) => Some(read),
+        read = read(protocol, visit, &connection, incoming, &outgoing, &mut pending) => Some(read),
     };
+    connection.closing.begin();
     // The official clients close stdin and signal later. Only a signal after that one ends the wait.
     if ended.is_some() {
         host::detach(signal::first_signal());
@@ -41,7 +43,7 @@ pub(crate) async fn serve(protocol: &Arc<Protocol>, visit: &Visit) -> io::Result
     pending.shutdown().await;
     drop(outgoing);
     let written = host::within(GRACE, written).await.and_then(Result::ok).unwrap_or(Ok(()));
-    protocol.engine.drain().await;
+    protocol.drain().await;
     match ended.unwrap_or(Ok(())).and(written) {
         // The host has gone, which is how a session ends.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
@@ -52,11 +54,11 @@ pub(crate) async fn serve(protocol: &Arc<Protocol>, visit: &Visit) -> io::Result
 async fn read(
     protocol: &Arc<Protocol>,
     visit: &Visit,
+    connection: &Arc<Connection>,
     mut incoming: mpsc::Receiver<io::Result<Line>>,
     lines: &mpsc::Sender<Vec<u8>>,
     pending: &mut Tasks<()>,
 ) -> io::Result<()> {
-    let connection = Arc::new(Connection::default());
     while let Some(line) = incoming.recv().await {
         match line? {
             Line::TooLong(id) => {
@@ -69,7 +71,7 @@ async fn read(
                 let mut answer = Box::pin(answer(
                     Arc::clone(protocol),
                     Box::new(visit.clone()),
-                    Arc::clone(&connection),
+                    Arc::clone(connection),
                     line,
                     lines.clone(),
                 ));
@@ -96,15 +98,21 @@ async fn answer(
     let exchange = Exchange {
         visit,
         peer: Peer::Local,
+        session: Some(connection.session()),
         carrier: Carrier::Stream(connection),
         arrived: Instant::now(),
         deadline: protocol.engine.policy.stdio_deadline(),
         memory: protocol.engine.memory.grant(),
     };
-    match protocol.stream(line.into(), exchange).await {
+    let answer = if protocol.may_speak(&exchange) {
+        protocol.stream(line.into(), exchange).await
+    } else {
+        protocol.handle(line.into(), exchange, None).await
+    };
+    match answer {
         Answer::Whole(response) if response.body.is_empty() => {}
         Answer::Whole(response) => drop(lines.send(response.body).await),
-        Answer::Streamed(mut messages) => {
+        Answer::Streamed(mut messages) | Answer::Listening(mut messages) => {
             while let Some(message) = messages.next().await {
                 let _closed = lines.send(message).await;
             }

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use crate::call::Peer;
 use crate::host::Instant;
-use crate::protocol::{CAPABILITIES_KEY, Carrier, Exchange, Protocol, VERSION_KEY, Version};
+use crate::protocol::{
+    Answer, CAPABILITIES_KEY, Carrier, Exchange, Protocol, VERSION_KEY, Version,
+};
 use crate::server::Server;
 use crate::tool::{Principal, Surface, ToolError, Visit};
 
@@ -162,11 +164,13 @@ impl Client {
             visit: Box::new(self.visit.clone()),
             peer: Peer::Local,
             carrier: Carrier::InProcess,
+            session: None,
             arrived: Instant::now(),
             deadline: self.protocol.engine.policy.deadline(),
             memory: self.protocol.engine.memory.grant(),
         };
-        let response = Box::pin(self.protocol.handle(message.into(), exchange, None)).await;
+        let answer = Box::pin(self.protocol.handle(message.into(), exchange, None)).await;
+        let Answer::Whole(response) = answer else { return (Value::Null, None) };
         (
             serde_json::from_slice(&response.body).expect("every request is answered in JSON"),
             response.refusal.map(|refusal| refusal.error),

@@ -3,37 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, MutexGuard};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+use toolcast_formats::Format;
 
+use super::capability::{Capabilities, Capability};
 use super::error::ToolError;
 use crate::host::Mutex;
-use crate::json;
+use crate::json::{self, Json, Tape};
 use crate::shape::validate::validate;
-use crate::shape::{Form, Invalid, Options};
-
-/// Something that a client can be asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Capability {
-    /// A form for the person.
-    Elicitation,
-    /// A completion from the client's model. The protocol deprecates this.
-    Sampling,
-    /// The client's file system roots. The protocol deprecates this.
-    Roots,
-}
-
-impl Capability {
-    pub(crate) const ALL: [Self; 3] = [Self::Elicitation, Self::Sampling, Self::Roots];
-
-    pub(crate) fn name(self) -> &'static str {
-        ["elicitation", "sampling", "roots"][self as usize]
-    }
-
-    fn method(self) -> &'static str {
-        ["elicitation/create", "sampling/createMessage", "roots/list"][self as usize]
-    }
-}
+use crate::shape::{Form, Invalid, Options, SuppliedForm};
 
 /// A context parameter for asking the person, or their client, before going on.
 ///
@@ -65,18 +45,36 @@ impl Capability {
 #[derive(Clone, Debug, Default)]
 pub struct Ask(Arc<Mutex<Round>>);
 
-/// Requests by their keys, as JSON text. A `Value` would sort a form's fields.
-pub(crate) type Requests = BTreeMap<String, String>;
+/// A request for the client.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Question {
+    pub needs: Capability,
+    /// An object as JSON text. A `Value` would sort a form's fields.
+    pub params: String,
+}
+
+/// Questions by their keys.
+pub(crate) type Questions = BTreeMap<String, Question>;
+
+impl Question {
+    pub fn form(message: &str, schema: &str) -> Self {
+        // The protocol's forms do not know this keyword. Unknown keys are still refused.
+        let schema = schema.replace(r#","additionalProperties":false"#, "");
+        let message = json!(message);
+        let params = format!(r#"{{"mode":"form","message":{message},"requestedSchema":{schema}}}"#);
+        Self { needs: Capability::Elicitation, params }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Round {
-    pub declared: Vec<Capability>,
+    pub declared: Capabilities,
     /// What the client has sent, in this round and earlier ones.
     pub offered: Map<String, Value>,
     /// The answers that were used, which the next round needs again.
     pub accepted: Map<String, Value>,
-    pub questions: Requests,
-    pub lacking: Vec<Capability>,
+    pub questions: Questions,
+    pub lacking: Capabilities,
 }
 
 impl Round {
@@ -92,7 +90,7 @@ impl Ask {
 
     /// Whether the client can be asked for this.
     pub fn can(&self, capability: Capability) -> bool {
-        self.round().declared.contains(&capability)
+        self.round().declared.has(capability)
     }
 
     /// The person's answer to a form, or `None` if they declined or dismissed it.
@@ -100,11 +98,61 @@ impl Ask {
     /// `key` names the question within this call. An answer that breaks the form's rules is asked
     /// for again, with what was wrong.
     pub fn form<T: Form>(&self, key: &str, message: &str) -> Result<Option<T>, ToolError> {
+        self.elicit(key, message, T::SCHEMA, |sent| validate(&T::SHAPE, sent, Options::default()))
+    }
+
+    /// Like [`Self::form`], for a JSON Schema that is made at run time. Its choices can have titles,
+    /// as `{"type": "string", "oneOf": [{"const": "s", "title": "Small"}]}` does.
+    ///
+    /// A schema that clients cannot show is an `INTERNAL` error, whose cause says why.
+    pub fn form_with_schema(
+        &self,
+        key: &str,
+        message: &str,
+        schema: impl Serialize,
+    ) -> Result<Option<Value>, ToolError> {
+        let form = SuppliedForm::new(&serde_json::to_value(&schema)?)?;
+        self.elicit(key, message, &serde_json::to_string(&schema)?, |sent| form.validate(sent))
+    }
+
+    /// Whether the person agreed to open a web page, where they can give what must not pass
+    /// through the client, such as a password. It does not say that they have finished there.
+    pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, ToolError> {
+        if !(Format::Uri.accepts(url)
+            && ["https://", "http://"].iter().any(|web| url.starts_with(web)))
+        {
+            return Err("`Ask::url` takes an absolute, percent-encoded URL on the web".into());
+        }
+        let params = json!({ "mode": "url", "message": message, "url": url });
+        let answer = self.request(Capability::UrlElicitation, key, &params, "action")?;
+        Ok(answer["action"] == "accept")
+    }
+
+    /// The client's result for a `sampling/createMessage` request with these params. With `tools`
+    /// or `toolChoice` among them, it needs [`Capability::SamplingWithTools`].
+    pub fn sample(&self, key: &str, params: Value) -> Result<Value, ToolError> {
+        let has_tools = !(params["tools"].is_null() && params["toolChoice"].is_null());
+        let needs = if has_tools { Capability::SamplingWithTools } else { Capability::Sampling };
+        self.request(needs, key, &params, "content")
+    }
+
+    /// The client's result for a `roots/list` request.
+    pub fn roots(&self, key: &str) -> Result<Value, ToolError> {
+        self.request(Capability::Roots, key, &json!({}), "roots")
+    }
+
+    fn elicit<T: DeserializeOwned>(
+        &self,
+        key: &str,
+        message: &str,
+        schema: &str,
+        validate: impl Fn(Json<'_>) -> Result<Tape<'_>, Invalid>,
+    ) -> Result<Option<T>, ToolError> {
         let answer = self.round().offered.get(key).cloned().unwrap_or_default();
         let read = match answer["action"].as_str() {
             Some("decline" | "cancel") => Ok(None),
             Some("accept") => {
-                filled(&answer["content"]).map(Some).map_err(|why| format!("\n\n{why}"))
+                filled(&answer["content"], validate).map(Some).map_err(|why| format!("\n\n{why}"))
             }
             _ => Err(String::new()),
         };
@@ -114,65 +162,48 @@ impl Ask {
                 Ok(value)
             }
             Err(problems) => {
-                let params = form_params(&format!("{message}{problems}"), T::SCHEMA);
-                Err(self.put(Capability::Elicitation, key, &params))
+                Err(self.put(key, Question::form(&format!("{message}{problems}"), schema)))
             }
         }
     }
 
-    /// The client's result for a `sampling/createMessage` request with these params.
-    pub fn sample(&self, key: &str, params: Value) -> Result<Value, ToolError> {
-        self.request(Capability::Sampling, key, params, "content")
-    }
-
-    /// The client's result for a `roots/list` request.
-    pub fn roots(&self, key: &str) -> Result<Value, ToolError> {
-        self.request(Capability::Roots, key, json!({}), "roots")
-    }
-
+    /// An answer counts if it has the `member`.
     fn request(
         &self,
-        of: Capability,
+        needs: Capability,
         key: &str,
-        params: Value,
+        params: &Value,
         member: &str,
     ) -> Result<Value, ToolError> {
         let answer =
             self.round().offered.get(key).filter(|answer| !answer[member].is_null()).cloned();
-        let answer = answer.ok_or_else(|| self.put(of, key, &params.to_string()))?;
+        let answer =
+            answer.ok_or_else(|| self.put(key, Question { needs, params: params.to_string() }))?;
         self.round().accepted.insert(key.into(), answer.clone());
         Ok(answer)
     }
 
-    fn put(&self, capability: Capability, key: &str, params: &str) -> ToolError {
+    fn put(&self, key: &str, question: Question) -> ToolError {
         let mut round = self.round();
-        if round.declared.contains(&capability) {
-            round.questions.insert(key.into(), request(capability, params));
+        if round.declared.has(question.needs) {
+            round.questions.insert(key.into(), question);
             return ToolError::invalid_input("This needs more input, and has asked for it.");
         }
-        round.lacking.push(capability);
+        round.lacking = round.lacking.with(question.needs);
         ToolError::invalid_input(format!(
-            "This needs more input, and this client cannot be asked for it: it takes {} under MCP 2026-07-28. Tell the person so.",
-            capability.name()
+            "This needs more input, and this client cannot be asked for it: it lacks the capability {}. Tell the person so.",
+            question.needs.name()
         ))
     }
 }
 
-pub(crate) fn request(capability: Capability, params: &str) -> String {
-    format!(r#"{{"method":"{}","params":{params}}}"#, capability.method())
-}
-
-pub(crate) fn form_params(message: &str, schema: &str) -> String {
-    // The protocol's forms do not know this keyword. Unknown keys are still refused.
-    let schema = schema.replace(r#","additionalProperties":false"#, "");
-    format!(r#"{{"mode":"form","message":{},"requestedSchema":{schema}}}"#, json!(message))
-}
-
-fn filled<T: Form>(content: &Value) -> Result<T, String> {
+fn filled<T: DeserializeOwned>(
+    content: &Value,
+    validate: impl Fn(Json<'_>) -> Result<Tape<'_>, Invalid>,
+) -> Result<T, String> {
     let text = if content.is_null() { "{}".into() } else { content.to_string() };
     let sent = json::parse(text.as_bytes(), 8).map_err(|error| error.to_string())?;
-    let valid = validate(&T::SHAPE, sent.root(), Options::default());
-    let valid = valid.map_err(|invalid| match invalid {
+    let valid = validate(sent.root()).map_err(|invalid| match invalid {
         Invalid::Faults(faults) => faults.report("answer again"),
         Invalid::Busy => String::new(),
     })?;

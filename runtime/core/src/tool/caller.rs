@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use http::{Extensions, HeaderMap, Uri, header};
+use futures_util::future::BoxFuture;
+use http::{Extensions, HeaderMap, HeaderValue, Uri, header};
 use serde_json::{Map, Value};
 
 use super::error::ToolError;
@@ -22,10 +23,17 @@ pub enum Surface {
     InPage,
 }
 
+/// The app's hook that says who a request's headers are from.
+pub(crate) type Authenticate = Arc<
+    dyn Fn(HeaderMap) -> BoxFuture<'static, Result<Option<Principal>, ToolError>> + Send + Sync,
+>;
+
 /// What a surface knows of one request.
 #[derive(Clone, Default)]
 pub(crate) struct Visit {
     pub principal: Option<Principal>,
+    /// The hook that gave the principal, and can be asked whether it still would.
+    pub vouched_by: Option<Authenticate>,
     pub surface: Surface,
     pub headers: HeaderMap,
     pub extensions: Extensions,
@@ -136,6 +144,24 @@ impl Caller {
     /// Bytes that tell callers apart in what is sealed for them. An address is never part of it.
     pub(crate) fn identity(&self) -> Vec<u8> {
         self.principal().map(Principal::own_seal).unwrap_or_default().into()
+    }
+
+    /// The same caller with a principal that was found anew.
+    pub(crate) fn with_principal(&self, principal: Principal) -> Self {
+        Self::new(Visit { principal: Some(principal), ..self.visit().clone() }, &self.shared.1)
+    }
+
+    /// A copy to keep for long. The request's own headers and URI hold on to all of the buffer
+    /// that they were read into.
+    pub(crate) fn detached(&self) -> Self {
+        let mut visit = self.visit().clone();
+        for value in visit.headers.values_mut() {
+            let is_sensitive = value.is_sensitive();
+            *value = HeaderValue::from_bytes(value.as_bytes()).expect("it was a header's value");
+            value.set_sensitive(is_sensitive);
+        }
+        visit.uri = visit.uri.to_string().parse().unwrap_or_default();
+        Self::new(visit, &self.shared.1)
     }
 
     pub(crate) fn visit(&self) -> &Visit {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::ask::Ask;
 use super::caller::Caller;
 use super::cancellation::Signals;
+use super::log::Log;
 use super::progress::Progress;
 use super::role::Kind;
 use crate::json::{Json, Tape};
@@ -28,6 +29,7 @@ pub struct Context<'a> {
     pub(crate) text_budget: usize,
     pub(crate) caller: Caller,
     pub(crate) progress: Progress,
+    pub(crate) log: Log,
     pub(crate) ask: Option<Ask>,
     /// Made only for a function that listens or speaks through it.
     pub(crate) signals: OnceLock<Arc<Signals>>,

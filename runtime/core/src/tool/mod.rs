@@ -3,11 +3,12 @@
 #![allow(missing_docs, reason = "much of what is public here is for the macros")]
 
 mod access;
-pub(crate) mod ask;
+mod ask;
 mod bytes;
 mod callback;
 mod caller;
 mod cancellation;
+mod capability;
 pub(crate) mod checks;
 mod completion;
 mod content;
@@ -21,6 +22,8 @@ mod handle;
 mod helper;
 mod hints;
 pub(crate) mod info;
+mod log;
+mod log_level;
 mod moments;
 mod outlet;
 mod output;
@@ -41,10 +44,11 @@ mod spec;
 mod state;
 
 pub use self::access::{Access, Decides, Guard};
-pub use self::ask::{Ask, Capability};
+pub use self::ask::Ask;
 pub use self::bytes::Base64;
 pub use self::caller::{Caller, Surface};
 pub use self::cancellation::Cancellation;
+pub use self::capability::Capability;
 pub use self::completion::Completion;
 pub use self::content::{Audience, Content, Conversation, Message};
 pub use self::context::{CONFIRMATION_TOKEN, Context};
@@ -57,6 +61,8 @@ pub use self::handle::{Handle, HandleId, Handles};
 pub use self::helper::{Settle, job};
 pub use self::hints::{Hints, Stated};
 pub use self::info::ServerInfo;
+pub use self::log::Log;
+pub use self::log_level::LogLevel;
 pub use self::output::{Failure, Job, Mixed, ResourceOutput, ToolOutput, blocking};
 pub use self::page::{Cursor, Offset, Page, list_cursor};
 pub use self::parameter::{Lend, Need, Parameter};
@@ -72,6 +78,7 @@ pub use self::spec::{Decorate, Handler, Spec};
 pub use self::state::Provided;
 pub use self::state::State;
 pub(crate) use self::{
-    ask::Requests, caller::Visit, cancellation::Signals, content::Block, content::Body,
-    context::Binding, outlet::Notice, outlet::Outlet,
+    ask::Question, ask::Questions, caller::Authenticate, caller::Visit, cancellation::Signals,
+    capability::Capabilities, content::Block, content::Body, context::Binding, outlet::Notice,
+    outlet::Outlet,
 };

@@ -12,6 +12,7 @@ use super::cancellation::Cancellation;
 use super::context::Context;
 use super::error::ToolError;
 use super::handle::Handles;
+use super::log::Log;
 use super::principal::Principal;
 use super::progress::Progress;
 use super::state::{Provided, State};
@@ -41,6 +42,7 @@ pub enum Need {
     /// The result may differ from one caller to the next.
     Caller,
     Progress,
+    Log,
     Ask,
     Cursor,
 }
@@ -95,6 +97,7 @@ context! {
     [] Handles, Need::Caller, |context| Handles::new(context.caller.clone());
     [] Cancellation, Need::Nothing, |context| Cancellation(context.signals());
     [] Progress, Need::Progress, |context| context.progress.clone();
+    [] Log, Need::Log, |context| context.log.clone();
     [] Ask, Need::Ask, |context| context.ask.clone().unwrap_or_default();
     [T: Send + Sync + 'static] State<T>, Need::State(Provided::lacks::<T>),
         |context| context.caller.state().ok_or_else(missing::<Self>)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::SystemTime;
 
 use http::Extensions;
 
@@ -16,12 +17,19 @@ pub struct Principal {
     tenant: Option<String>,
     scopes: BTreeSet<String>,
     data: Extensions,
+    valid_until: Option<SystemTime>,
 }
 
 impl Principal {
     /// The caller with this stable id, and no scopes.
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), tenant: None, scopes: BTreeSet::new(), data: Extensions::new() }
+        Self {
+            id: id.into(),
+            tenant: None,
+            scopes: BTreeSet::new(),
+            data: Extensions::new(),
+            valid_until: None,
+        }
     }
 
     /// Places the caller in a tenant. The same id in another tenant is somebody else.
@@ -42,6 +50,16 @@ impl Principal {
     pub fn with_data<T: Clone + Send + Sync + 'static>(mut self, value: T) -> Self {
         self.data.insert(value);
         self
+    }
+
+    /// Says when the caller's credentials expire. A stream of [changes](crate::Live) ends then.
+    #[must_use]
+    pub fn valid_until(self, expiry: SystemTime) -> Self {
+        Self { valid_until: Some(expiry), ..self }
+    }
+
+    pub(crate) fn expiry(&self) -> Option<SystemTime> {
+        self.valid_until
     }
 
     /// The id that tokens, handles and rate limits are bound to, together with the tenant.
@@ -71,12 +89,12 @@ impl Principal {
     }
 
     /// The same for a value that is for this caller alone.
-    pub(super) fn own_seal(&self) -> String {
+    pub(crate) fn own_seal(&self) -> String {
         format!("{}={}", self.tenant_seal(), self.id)
     }
 }
 
-/// The app's data is not compared.
+/// The app's data and the expiry are not compared.
 impl PartialEq for Principal {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id && self.tenant == other.tenant && self.scopes == other.scopes

@@ -32,6 +32,8 @@ pub(super) enum Phase {
     Busy,
     /// The reply is made, and waits for the client to take it.
     Sending,
+    /// The reply is a stream, which may wait for a change or a person for ever.
+    Streaming,
 }
 
 /// What the connections of one listener share.
@@ -72,8 +74,8 @@ impl Activity {
     }
 
     pub fn phase(&self) -> Phase {
-        use Phase::{Busy, Head, Idle, Receiving, Sending};
-        [Idle, Head, Receiving, Busy, Sending][usize::from(self.phase.load(Relaxed))]
+        use Phase::{Busy, Head, Idle, Receiving, Sending, Streaming};
+        [Idle, Head, Receiving, Busy, Sending, Streaming][usize::from(self.phase.load(Relaxed))]
     }
 
     /// When the phase began, on the clock of [`Census::now`].
@@ -197,14 +199,18 @@ pub(crate) struct WatchedBody<B> {
     is_reply: bool,
 }
 
-impl<B> WatchedBody<B> {
+impl<B: Body> WatchedBody<B> {
     pub(super) fn of_request(body: B, activity: Arc<Activity>) -> Self {
         activity.enter(Phase::Busy);
         Self { body, activity, is_reply: false }
     }
 
     pub(super) fn of_reply(body: B, activity: Arc<Activity>) -> Self {
-        activity.enter(Phase::Busy);
+        activity.enter(if body.size_hint().exact().is_some() {
+            Phase::Busy
+        } else {
+            Phase::Streaming
+        });
         Self { body, activity, is_reply: true }
     }
 }

@@ -21,6 +21,8 @@ use super::connection::{Activity, Census, MAX_HEAVY, Phase, WatchedBody, Watched
 use crate::http::{RequestBody, Timeouts};
 
 const MAX_CONNECTIONS: usize = 10_000;
+/// How many more than its streams a server has that lets clients listen.
+const BESIDE_STREAMS: usize = 4000;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// A connection that has waited less than this is left alone, since its bytes may be on their way.
 const LEAST_WAIT: Duration = Duration::from_millis(100);
@@ -51,10 +53,11 @@ pub(crate) struct Connections {
 pub(crate) async fn serve<F: Reply>(
     listener: TcpListener,
     timeouts: Timeouts,
+    streams: usize,
     respond: impl Fn(Request, SocketAddr) -> F + Clone + Send + 'static,
     shutdown: impl Future<Output = ()>,
 ) -> Connections {
-    let most = most_connections();
+    let most = as_files_allow(MAX_CONNECTIONS.max(streams.saturating_add(BESIDE_STREAMS)));
     let census = Arc::new(Census::new());
     let mut connections = Connections {
         tasks: JoinSet::new(),
@@ -181,9 +184,9 @@ impl Connections {
                 let phase = activity.phase();
                 let has_waited =
                     phase != Phase::Busy && now.saturating_sub(activity.since()) >= LEAST_WAIT;
-                // Cutting a reply loses a result, so that comes last.
-                (has_waited && is_eligible(activity))
-                    .then(|| ((phase == Phase::Sending, activity.since()), *id))
+                // Cutting a reply loses a result or a change, so that comes last.
+                let is_reply = matches!(phase, Phase::Sending | Phase::Streaming);
+                (has_waited && is_eligible(activity)).then(|| ((is_reply, activity.since()), *id))
             })
             .collect();
         if count < waiting.len() {
@@ -203,11 +206,11 @@ impl Connections {
 
 /// Raises the process's soft limit on open files, and leaves a quarter of it to the tools.
 #[cfg(unix)]
-fn most_connections() -> usize {
+fn as_files_allow(connections: usize) -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
     // macOS refuses more than the second, whatever its hard limit says.
-    for wanted in [4 * MAX_CONNECTIONS as u64, 10_240] {
+    for wanted in [(connections as u64).saturating_mul(4), 10_240] {
         let limit = getrlimit(Resource::Nofile);
         let wanted = limit.maximum.map_or(wanted, |hard| hard.min(wanted));
         if limit.current.is_some_and(|soft| soft < wanted) {
@@ -216,10 +219,10 @@ fn most_connections() -> usize {
         }
     }
     let files = getrlimit(Resource::Nofile).current.and_then(|soft| usize::try_from(soft).ok());
-    files.map_or(MAX_CONNECTIONS, |files| MAX_CONNECTIONS.min(files - files / 4))
+    files.map_or(connections, |files| connections.min(files - files / 4))
 }
 
 #[cfg(not(unix))]
-fn most_connections() -> usize {
-    MAX_CONNECTIONS
+fn as_files_allow(connections: usize) -> usize {
+    connections
 }

@@ -4,13 +4,14 @@ mod connection;
 pub(super) mod listener;
 
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use tokio::net::{TcpListener, ToSocketAddrs};
 
-use self::listener::{Connections, serve};
+use self::listener::{Reply, Request, serve};
 use crate::host::signal::shutdown_signal;
 use crate::server::Server;
 
@@ -44,14 +45,23 @@ impl Server {
     ) -> BoxFuture<'a, ()> {
         let endpoint = Arc::clone(&self.0);
         let respond = move |request, peer| Arc::clone(&endpoint).respond(request, Some(peer));
-        Box::pin(async move {
-            self.close(serve(listener, self.0.timeouts, respond, shutdown).await).await;
-        })
+        Box::pin(self.serve_with(listener, respond, shutdown))
     }
 
-    /// Answers what is still open, as far as a shutdown waits for it.
-    pub(super) async fn close(&self, mut open: Connections) {
-        self.0.protocol.engine.wind_down(GRACE, open.closed()).await;
+    /// Serves until `shutdown`, and then answers what is still open, as far as it is waited for.
+    pub(super) async fn serve_with<F: Reply>(
+        &self,
+        listener: TcpListener,
+        respond: impl Fn(Request, SocketAddr) -> F + Clone + Send + 'static,
+        shutdown: BoxFuture<'_, ()>,
+    ) {
+        let protocol = &self.0.protocol;
+        protocol.closing.reset();
+        let streams =
+            if protocol.settings.is_live { protocol.engine.streams.capacity() } else { 0 };
+        let mut open = serve(listener, self.0.timeouts, streams, respond, shutdown).await;
+        self.close_streams();
+        protocol.engine.wind_down(GRACE, open.closed()).await;
         open.cut().await;
         self.drain().await;
     }

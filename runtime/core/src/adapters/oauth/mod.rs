@@ -4,7 +4,7 @@ mod keys;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderValue, header};
@@ -98,6 +98,8 @@ struct ResourceServer {
 #[derive(Deserialize)]
 struct Claims {
     sub: String,
+    /// In seconds since 1970, perhaps with a fraction.
+    exp: f64,
     #[serde(default)]
     scope: Value,
     #[serde(default)]
@@ -149,19 +151,22 @@ impl ResourceServer {
         let verified = keys
             .iter()
             .find_map(|key| jsonwebtoken::decode::<Claims>(token, key, &validation).ok());
-        let Claims { sub, scope, scp } = verified.ok_or_else(invalid)?.claims;
+        let Claims { sub, exp, scope, scp } = verified.ok_or_else(invalid)?.claims;
         let lists = [&scope, &scp]
             .into_iter()
             .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice));
         let scopes = lists.filter_map(Value::as_str).flat_map(str::split_whitespace);
+        let mut principal = Principal::new(sub).with_scopes(scopes);
+        if let Some(expiry) =
+            Duration::try_from_secs_f64(exp).ok().and_then(|exp| UNIX_EPOCH.checked_add(exp))
+        {
+            principal = principal.valid_until(expiry);
+        }
         // As many rounds as there are rules follow every chain of them, in whatever order.
         let rules = self.implied.iter().cycle().take(self.implied.len().pow(2));
-        Ok(Some(rules.fold(
-            Principal::new(sub).with_scopes(scopes),
-            |principal, (broad, narrower)| {
-                if principal.has_scope(broad) { principal.with_scopes(narrower) } else { principal }
-            },
-        )))
+        Ok(Some(rules.fold(principal, |principal, (broad, narrower)| {
+            if principal.has_scope(broad) { principal.with_scopes(narrower) } else { principal }
+        })))
     }
 }
 

@@ -9,12 +9,14 @@ use redis::{ErrorKind, RedisError, RedisResult};
 use crate::host::{self, Mutex};
 use crate::tool::BoxError;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 /// The time between two tries of a Redis that has failed.
 pub(super) const PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct Link {
-    client: redis::Client,
+    pub client: redis::Client,
+    /// What follows from a failure, for the log.
+    loss: &'static str,
     state: Mutex<State>,
 }
 
@@ -25,8 +27,8 @@ enum State {
 }
 
 impl Link {
-    pub fn new(client: redis::Client) -> Self {
-        Self { client, state: Mutex::new(State::Unopened) }
+    pub fn new(client: redis::Client, loss: &'static str) -> Self {
+        Self { client, loss, state: Mutex::new(State::Unopened) }
     }
 
     /// Redis closes idle connections, so a request that finds it so gets a second try.
@@ -66,7 +68,7 @@ impl Link {
 
     fn fail(self: &Arc<Self>, error: &RedisError) {
         if !matches!(std::mem::replace(&mut *self.state.lock(), State::Down), State::Down) {
-            tracing::error!(%error, "Redis failed: confirmations are refused and rate limits are per instance until it is back");
+            tracing::error!(%error, "Redis failed: {} until it is back", self.loss);
             let pause = if error.kind() == ErrorKind::Io { PAUSE } else { 10 * PAUSE };
             host::detach(probe(Arc::downgrade(self), pause));
         }

@@ -1,20 +1,26 @@
-//! Spent confirmations and rate limits in Redis, for instances that share nothing else.
+//! The stores and the bus in Redis, for instances that share nothing else.
 
+mod bus;
 mod confirmations;
 mod link;
+mod sessions;
 mod witness;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use redis::{ConnectionAddr, Script};
+use redis::{ConnectionAddr, FromRedisValue, Script, ScriptInvocation};
 
 use self::link::Link;
 use self::witness::Witness;
 use crate::call::{RateStore, StoreFuture};
 use crate::server::builder::ServerBuilder;
 use crate::server::error::BuildError;
-use crate::tool::RateLimit;
+use crate::tool::{BoxError, RateLimit};
+
+const STORES_ARE_DOWN: &str =
+    "confirmations and subscriptions are refused and rate limits are per instance";
+const BUS_IS_DOWN: &str = "other instances hear nothing from this one";
 
 /// GCRA in microseconds on Redis's own clock. The key holds when the allowance is full again.
 static TAKE: LazyLock<Script> = LazyLock::new(|| {
@@ -36,6 +42,8 @@ static TAKE: LazyLock<Script> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct RedisStore {
     link: Arc<Link>,
+    /// Apart, so that a user who may not publish still has the stores.
+    bus: Arc<Link>,
     prefix: String,
     witness: Arc<Witness>,
 }
@@ -51,7 +59,8 @@ impl RedisStore {
             let _app_has_its_own = rustls::crypto::aws_lc_rs::default_provider().install_default();
         }
         Ok(Self {
-            link: Arc::new(Link::new(client)),
+            link: Arc::new(Link::new(client.clone(), STORES_ARE_DOWN)),
+            bus: Arc::new(Link::new(client, BUS_IS_DOWN)),
             prefix: "toolcast".into(),
             witness: Arc::default(),
         })
@@ -62,12 +71,23 @@ impl RedisStore {
     pub fn prefix(self, prefix: &str) -> Self {
         Self { prefix: prefix.into(), witness: Arc::default(), ..self }
     }
+
+    async fn invoke<T: FromRedisValue>(
+        &self,
+        script: &ScriptInvocation<'_>,
+    ) -> Result<T, BoxError> {
+        self.link.run(|mut redis| async move { script.invoke_async(&mut redis).await }).await
+    }
 }
 
 impl ServerBuilder {
-    /// Shares spent confirmations and rate limits through Redis.
+    /// Shares spent confirmations, rate limits and legacy clients' subscriptions through Redis, and
+    /// makes it the bus.
     pub fn redis(self, store: RedisStore) -> Self {
-        self.confirmation_store(store.clone()).rate_store(store)
+        self.confirmation_store(store.clone())
+            .rate_store(store.clone())
+            .session_store(store.clone())
+            .bus(store)
     }
 }
 
@@ -77,11 +97,7 @@ impl RateStore for RedisStore {
         let mut script = TAKE.key(format!("{}:rate:{key}", self.prefix));
         script.arg(interval.to_string()).arg((interval * u128::from(limit.calls())).to_string());
         Box::pin(async move {
-            let script = &script;
-            let wait: u64 = self
-                .link
-                .run(|mut redis| async move { script.invoke_async(&mut redis).await })
-                .await?;
+            let wait: u64 = self.invoke(&script).await?;
             Ok((wait > 0).then(|| Duration::from_micros(wait)))
         })
     }

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
+use http_body_util::{BodyStream, StreamBody};
 
 use super::signature::{Guard, Transport};
 use crate::call::limiter::Limiter;
@@ -13,8 +15,8 @@ use crate::call::{Memory, Payer, Peer};
 use crate::host::Mutex;
 use crate::http::origin::{self, Cors, Site};
 use crate::http::respond::{self, Response, list_items};
-use crate::http::{FORWARDED_FOR, Proxies, RequestBody, Routes, Timeouts, body};
-use crate::protocol::RpcError;
+use crate::http::{FORWARDED_FOR, Proxies, RequestBody, Routes, Timeouts, body, events};
+use crate::protocol::{Closing, RpcError};
 
 pub(super) struct Forwarder {
     pub upstream: Site,
@@ -27,6 +29,7 @@ pub(super) struct Forwarder {
     pub timeout: Duration,
     pub client: reqwest::Client,
     pub memory: Memory,
+    pub closing: Closing,
     /// The origins that the app has let send cookies, so that the relay's own refusals can too.
     pub trusted_origins: Mutex<HashSet<HeaderValue>>,
 }
@@ -140,7 +143,12 @@ impl Forwarder {
             }
             Ok(reply) => {
                 let (parts, body) = http::Response::from(reply).into_parts();
-                let mut response = respond::streamed(body);
+                let mut response = if parts.headers.contains_key(events::LISTENING) {
+                    let until_shutdown = BodyStream::new(body).take_until(self.closing.begun());
+                    respond::streamed(StreamBody::new(until_shutdown))
+                } else {
+                    respond::streamed(body)
+                };
                 *response.status_mut() = parts.status;
                 *response.headers_mut() = end_to_end(parts.headers);
                 Ok(response)

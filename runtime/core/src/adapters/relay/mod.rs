@@ -25,7 +25,8 @@ use crate::call::limiter::Limiter;
 use crate::host::{self, Mutex};
 use crate::http::origin::Site;
 use crate::http::{FORWARDED_FOR, LOOPBACK, Proxies, Routes, Timeouts};
-use crate::server::builder::ServerBuilder;
+use crate::protocol::Closing;
+use crate::server::builder::{MAX_STREAMS, ServerBuilder};
 use crate::server::error::BuildError;
 use crate::tool::{BoxError, RateLimit};
 
@@ -81,7 +82,9 @@ impl Relay {
     ) {
         let relay = Arc::clone(&self.0);
         let respond = move |request, peer| Arc::clone(&relay).respond(request, Some(peer));
-        let mut open = serve(listener, Timeouts::default(), respond, shutdown).await;
+        self.0.closing.reset();
+        let mut open = serve(listener, Timeouts::default(), MAX_STREAMS, respond, shutdown).await;
+        self.0.closing.begin();
         // The relay cannot tell a write from a read, so it waits for the app as long as it ever does.
         host::within(self.0.timeout, open.closed()).await;
     }
@@ -136,6 +139,7 @@ impl RelayBuilder {
             per_host: Limiter::new(limit, Limiter::CROWD),
             per_address: Limiter::new(limit.times(HOSTS_PER_ADDRESS), Limiter::CROWD),
             memory: Memory::new(self.max_body_bytes),
+            closing: Closing::default(),
             trusted_origins: Mutex::default(),
             max_body_bytes: self.max_body_bytes,
             timeout: self.timeout,

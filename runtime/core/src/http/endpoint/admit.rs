@@ -58,9 +58,10 @@ impl Endpoint {
         let cors = self.origins.check_origin(&parts)?;
         match parts.method {
             Method::OPTIONS => {
-                return Ok(Routed::Answered(
-                    cors.apply(origin::preflight(&parts.headers, route)).into(),
-                ));
+                let methods =
+                    if route == Route::Mcp { self.methods() } else { "GET, POST, OPTIONS" };
+                let preflight = origin::preflight(&parts.headers, methods);
+                return Ok(Routed::Answered(cors.apply(preflight).into()));
             }
             Method::GET | Method::HEAD if route == Route::Tool => {
                 self.origins.check_host_of_get(&parts, relayed.is_some())?;
@@ -74,6 +75,7 @@ impl Endpoint {
         let principal = extensions.get::<Principal>().cloned();
         let visit = Box::new(Visit {
             principal,
+            vouched_by: None,
             surface,
             headers,
             extensions,

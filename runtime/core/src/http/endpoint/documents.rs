@@ -8,18 +8,18 @@ use http::{Method, header};
 use serde_json::{Value, json};
 
 use super::{Endpoint, Rendered};
-use crate::catalog::{Cache, Catalog};
+use crate::catalog::Catalog;
 use crate::http::origin;
 use crate::http::page::script;
 use crate::http::respond::{self, JSON, Response, Tagged};
-use crate::http::route::{Document, Route};
+use crate::http::route::Document;
 use crate::json::present;
 use crate::protocol::{Greeting, Version};
 use crate::tool::Surface;
 
 const CARD_TYPE: &str = "application/mcp-server-card+json";
 
-const CACHE: Cache = Cache { seconds: 3600, public: true };
+const CACHE_SECONDS: u32 = 3600;
 
 impl Endpoint {
     pub(super) fn document(&self, document: Document, parts: &Parts) -> Response {
@@ -43,9 +43,10 @@ impl Endpoint {
                     (header::ACCESS_CONTROL_EXPOSE_HEADERS, "ETag"),
                 ];
                 let response = self.current(document, parts).respond(&parts.headers, content_type);
-                respond::with(respond::cached(response, Some(CACHE)), headers)
+                let cache = self.protocol.settings.shared_cache(CACHE_SECONDS);
+                respond::with(respond::cached(response, Some(cache)), headers)
             }
-            Method::OPTIONS => origin::preflight(&parts.headers, Route::Document(document)),
+            Method::OPTIONS => origin::preflight(&parts.headers, "GET"),
             _ => respond::method_not_allowed("GET, HEAD, OPTIONS"),
         };
         respond::with(response, [(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")])

@@ -1,6 +1,7 @@
 //! Finds out who is calling, and tells a client how to sign in.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use http::{HeaderValue, StatusCode, header};
@@ -37,6 +38,7 @@ impl Endpoint {
                 .catch_unwind();
             let found = hook.await.unwrap_or_else(|_| Err("the authenticate hook panicked".into()));
             visit.principal = found.inspect_err(|error| error.log("authenticate"))?;
+            visit.vouched_by = visit.principal.is_some().then(|| Arc::clone(authenticate));
         }
         Ok(())
     }

@@ -1,22 +1,17 @@
-//! The MCP endpoint itself: one POST, answered as JSON or, once there is a notice, as a stream.
+//! The MCP endpoint itself. A POST is answered as JSON or, once there is a notice, as a stream.
+//! A GET is a legacy client's way to listen.
 
-use std::convert::Infallible;
-
-use bytes::Bytes;
-use futures_util::StreamExt;
-use futures_util::stream::BoxStream;
-use http::{HeaderMap, HeaderName, Method, header};
-use http_body::Frame;
-use http_body_util::StreamBody;
+use futures_util::{StreamExt, stream};
+use http::Method;
 
 use super::{Admitted, Endpoint};
+use crate::call::{Grant, Peer};
 use crate::host::Instant;
 use crate::http::body::{self, RequestBody};
-use crate::http::respond::{self, Response, list_items};
-use crate::protocol::{Answer, Carrier, Exchange, RpcError, response};
-use crate::tool::Surface;
-
-const EVENT_STREAM: &str = "text/event-stream";
+use crate::http::events;
+use crate::http::respond::{self, Response};
+use crate::protocol::{Answer, Carrier, Exchange, RpcError, SESSION_ID, Session, response};
+use crate::tool::{Surface, Visit};
 
 impl Endpoint {
     pub(super) async fn mcp(
@@ -26,7 +21,13 @@ impl Endpoint {
     ) -> Result<Response, RpcError> {
         let Admitted { method, peer, mut visit } = request;
         if method != Method::POST {
-            return Ok(respond::method_not_allowed("POST, OPTIONS"));
+            let listens = method == Method::GET
+                && self.protocol.has_session_stream(&visit.headers)
+                && events::are_accepted(&visit.headers);
+            if listens {
+                return Ok(Box::pin(self.listen(peer, visit)).await);
+            }
+            return Ok(respond::method_not_allowed(self.methods()));
         }
         body::require_json(&visit.headers)?;
         let mut memory = self.protocol.engine.memory.grant_to(peer);
@@ -37,43 +38,54 @@ impl Endpoint {
             return Ok(self.reply(self.protocol.refuse(&message, peer, refusal), Surface::Remote));
         }
         let surface = visit.surface;
-        let streams = self.protocol.notifies() && accepts_stream(&visit.headers);
-        let deadline = self.protocol.engine.policy.deadline();
-        let exchange = Exchange { visit, peer, carrier: Carrier::Http, arrived, deadline, memory };
-        let answer = if streams {
+        let exchange = self.exchange(peer, visit, arrived, memory);
+        let answer = if self.protocol.may_speak(&exchange)
+            && events::are_accepted(&exchange.visit.headers)
+        {
             self.protocol.stream(message, exchange).await
         } else {
-            Answer::Whole(self.protocol.handle(message, exchange, None).await)
+            self.protocol.handle(message, exchange, None).await
         };
         Ok(match answer {
             Answer::Whole(response) => self.reply(response, surface),
-            Answer::Streamed(messages) => events(messages),
+            Answer::Streamed(messages) => events::respond(messages),
+            Answer::Listening(messages) => events::respond_listening(messages),
         })
+    }
+
+    pub(super) fn methods(&self) -> &'static str {
+        if self.protocol.settings.is_live { "GET, POST, OPTIONS" } else { "POST, OPTIONS" }
+    }
+
+    async fn listen(&self, peer: Peer, mut visit: Box<Visit>) -> Response {
+        let arrived = Instant::now();
+        if let Err(refusal) = self.identify(&mut visit, arrived).await {
+            return self.reply(self.protocol.refuse(b"", peer, refusal), Surface::Remote);
+        }
+        let exchange = self.exchange(peer, visit, arrived, self.protocol.engine.memory.grant());
+        match self.protocol.session_stream(exchange).await {
+            // Some proxies and clients pass on no head until a byte of the body has come.
+            Ok(changes) => {
+                events::respond_listening(stream::iter([Vec::new()]).chain(changes).boxed())
+            }
+            Err(refusal) => respond::error(refusal.into()),
+        }
+    }
+
+    fn exchange(&self, peer: Peer, visit: Box<Visit>, arrived: Instant, memory: Grant) -> Exchange {
+        let session = Session::of(&visit.headers);
+        let deadline = self.protocol.engine.policy.deadline();
+        Exchange { visit, peer, carrier: Carrier::Http, session, arrived, deadline, memory }
     }
 
     fn reply(&self, reply: response::Response, surface: Surface) -> Response {
         let mut response = respond::json(reply.status, reply.body);
+        if let Some(id) = reply.session_id {
+            response.headers_mut().insert(&SESSION_ID, id.try_into().expect("it is base64url"));
+        }
         if let Some(refusal) = &reply.refusal {
             self.explain(&mut response, refusal, surface);
         }
         response
     }
-}
-
-fn accepts_stream(headers: &HeaderMap) -> bool {
-    list_items(headers, header::ACCEPT).any(|range| {
-        let mut parts = range.split(';').map(str::trim);
-        parts.next().is_some_and(|media_type| media_type.eq_ignore_ascii_case(EVENT_STREAM))
-            && !parts.any(|weight| {
-                weight.strip_prefix("q=").and_then(|q| q.parse().ok()) == Some(0.0_f32)
-            })
-    })
-}
-
-fn events(messages: BoxStream<'static, Vec<u8>>) -> Response {
-    let event = |message: Vec<u8>| Bytes::from([b"data: ", &message[..], b"\n\n"].concat());
-    let frames = messages.map(move |message| Ok::<_, Infallible>(Frame::data(event(message))));
-    let unbuffered = (HeaderName::from_static("x-accel-buffering"), "no");
-    let response = respond::cached(respond::streamed(StreamBody::new(frames)), None);
-    respond::with(response, [(header::CONTENT_TYPE, EVENT_STREAM), unbuffered])
 }

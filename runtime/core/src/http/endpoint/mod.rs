@@ -21,11 +21,7 @@ use crate::call::{Peer, Refusal};
 use crate::catalog::Catalog;
 use crate::host::Mutex;
 use crate::protocol::{Protocol, RpcError};
-use crate::tool::{Principal, ToolError, Visit};
-
-pub(crate) type Authenticate = Box<
-    dyn Fn(HeaderMap) -> BoxFuture<'static, Result<Option<Principal>, ToolError>> + Send + Sync,
->;
+use crate::tool::{Authenticate, Principal, Visit};
 
 pub(crate) struct Endpoint {
     pub protocol: Arc<Protocol>,

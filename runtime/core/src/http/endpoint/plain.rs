@@ -15,7 +15,7 @@ use crate::http::respond::{self, JSON, Response, Tagged};
 use crate::json::{self, Json, Tape};
 use crate::protocol::error::status_of;
 use crate::protocol::{RpcError, Version, content};
-use crate::tool::{Caller, Mixed, Progress, Surface, ToolError, ToolOutput};
+use crate::tool::{Caller, Log, Mixed, Progress, Surface, ToolError, ToolOutput};
 
 impl Endpoint {
     pub(super) async fn plain(
@@ -82,6 +82,7 @@ impl Endpoint {
                 deadline: engine.policy.deadline(),
                 memory: &memory,
                 progress: Progress::default(),
+                log: Log::default(),
                 answers: Answers::default(),
             };
             engine.begin(call, handler).await

@@ -8,6 +8,7 @@
 mod compile;
 mod constants;
 mod derived;
+mod form;
 mod judge;
 mod normalise;
 mod number;
@@ -18,6 +19,7 @@ mod wording;
 
 pub(crate) use self::constants::merge_constants;
 pub(crate) use self::derived::bridged;
+pub(crate) use self::form::SuppliedForm;
 pub(super) use self::normalise::validate;
 pub(super) use self::publish::arguments::publish_as_arguments;
 pub(super) use self::publish::{Definitions, publish};

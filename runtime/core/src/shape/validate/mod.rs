@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use super::bounds::{Length, MAX_QUOTED_DEPTH, Pattern, Text, canonical_base64, decoded_len};
 use super::check::Refusal;
-use super::fault::{Faults, Path, REPEATED_KEY, Step, mismatch, repeated_item};
+use super::fault::{Faults, Invalid, Path, REPEATED_KEY, Step, mismatch, repeated_item};
 use super::input::Input;
 use super::meter::{self, Budget, Excess, Meter};
 use super::null::Null;
@@ -26,13 +26,6 @@ pub(crate) struct Options<'o> {
     /// For a default, whose parts cannot all be told: null fits any shape.
     pub null_is_unknown: bool,
     pub budget: Option<&'o dyn Budget>,
-}
-
-#[derive(Debug)]
-pub(crate) enum Invalid {
-    Faults(Faults),
-    /// The value was not judged, since the server has no memory for it just now.
-    Busy,
 }
 
 impl Options<'_> {
