@@ -44,7 +44,7 @@ fn sum() -> serde_json::Value {
 }
 
 #[tokio::test]
-async fn the_legacy_era_shakes_hands_and_keeps_no_session() {
+async fn the_legacy_era_shakes_hands() {
     let server = adder();
     for (asked, agreed) in [
         ("2024-11-05", "2024-11-05"),
@@ -60,7 +60,7 @@ async fn the_legacy_era_shakes_hands_and_keeps_no_session() {
             answer.json["result"],
             json!({ "protocolVersion": agreed, "capabilities": { "tools": {} }, "serverInfo": info })
         );
-        assert_eq!(answer.header("mcp-session-id"), None);
+        assert!(answer.header("mcp-session-id").is_some());
     }
     assert_eq!(
         post(legacy("ping", json!(null))).to(&server).await.text,

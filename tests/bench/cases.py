@@ -18,6 +18,8 @@ class Case:
     expect: str = "total"
     path: str = "/api/mcp"
     headers: dict = field(default_factory=dict)
+    # What a legacy client declares in a handshake before its requests.
+    capabilities: dict | None = None
 
     def message(self, request_id=1):
         meta = {
@@ -77,6 +79,7 @@ TABLES = {
         Case("`router()` in an axum app, two integers", ADD, mode="router"),
         Case("`router()` in an axum app, 200 lines", order(200), mode="router"),
         Case("legacy era, two integers", ADD, version="2025-11-25"),
+        Case("legacy era, two integers, in a session", ADD, version="2025-11-25", capabilities={"elicitation": {}}),
         Case("legacy era, eight records", search(8), version="2025-11-25", expect="SKU-00007"),
         Case("a function that is not async", call("add_blocking", a=2, b=3)),
     ],
@@ -102,12 +105,21 @@ TABLES = {
         Case("an OAuth token (RS256)", ADD, mode="oauth", peer=None),
         Case("`on_tool_call`", ADD, mode="recorded", peer=None),
         Case("the console's records", ADD, mode="console", peer=None),
+        Case("a method", call("add_method", a=2, b=3), mode="features", peer=None),
+        Case("one middleware", ADD, mode="middleware", peer=None),
+        Case("one middleware, 200 lines", order(200), mode="middleware", peer=None),
+        Case("an argument with `values`", call("set_status", status="open"), mode="features", peer=None),
+        Case("a tool made at run time", call("add_dynamic", a=2, b=3), mode="features", peer=None),
+        Case("a tool made at run time, 200 lines", {**order(200), "name": "order_dynamic"}, mode="features", peer=None),
+        Case("300 KB as `Base64`", call("upload", file="QUJD" * 100_000), mode="features", peer=None),
+        Case("`Live`, a legacy client that can be asked", ADD, mode="live", peer=None, version="2025-11-25", capabilities={"elicitation": {}}),
         Case("a plain route", ADD, mode="features", peer=None, path="/api/mcp/tools/add"),
         Case("a plain route, 200 lines", order(200), mode="features", peer=None, path="/api/mcp/tools/order"),
         Case("the confirm step's first call", call("add_confirmed", a=2, b=3), mode="features", peer=None, expect="confirmationToken"),
         Case("a page of 17 records", call("list"), mode="features", peer=None, expect="nextCursor"),
         Case("eight handles", call("mint"), mode="features", peer=None, expect="result"),
         Case("three progress events", {**call("steps"), "_meta": {"progressToken": 1}}, mode="progress", peer=None, expect="notifications/progress"),
+        Case("three log messages", call("chatter"), mode="progress", peer=None, version="2025-11-25", expect="notifications/message"),
         Case("a resource", {"uri": "notes://7"}, "resources/read", mode="features", peer=None, expect="Note 7"),
         Case("a prompt", call("greet", name="guests"), "prompts/get", mode="features", peer=None, expect="Greet guests"),
         Case("`search_pages`", call("search_pages", query="pond"), mode="site", peer=None, expect="/guides/ponds"),

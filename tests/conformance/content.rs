@@ -23,7 +23,6 @@ pub fn add_to(builder: ServerBuilder) -> ServerBuilder {
             test_multiple_content_types,
             test_error_handling,
             test_tool_with_progress,
-            test_logging_tool,
             test_routed,
         ])
         .resources(resources![static_text, static_binary, templated])
@@ -79,10 +78,6 @@ async fn test_tool_with_progress(progress: Progress) {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
-
-/// Sends no log messages to the client.
-#[mcp_tool(read_only)]
-fn test_logging_tool() {}
 
 /// Has an argument that a header mirrors.
 #[mcp_tool(read_only)]

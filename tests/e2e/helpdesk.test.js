@@ -82,6 +82,32 @@ for (const way of Object.keys(WAYS)) {
   });
 }
 
+for (const way of Object.keys(WAYS)) {
+  test(`a ticket's changes are told once they are committed, and only in its tenant (${way})`, async (t) => {
+    const desk = await openDesk(t);
+    const uri = "helpdesk://tickets/1";
+    const [acme, globex] = await Promise.all(
+      ["admin at acme", "admin at globex"].map(async (user) => {
+        const { client, call } = await signIn(t, desk, way, user);
+        await call("open_ticket", { title: "Same" });
+        const heard = [];
+        client.fallbackNotificationHandler = async ({ params }) => {
+          if (params.uri) heard.push(await client.readResource({ uri: params.uri }).then(({ contents }) => JSON.parse(contents[0].text).status, () => "gone"));
+        };
+        await (way === "modern" ? client.listen({ resourceSubscriptions: [uri] }) : client.subscribeResource({ uri }));
+        return { call, heard };
+      }),
+    );
+    await acme.call("update_ticket", { id: 1, status: "closed" });
+    await eventually(() => acme.heard.length === 1);
+    const { confirmationToken } = await acme.call("delete_ticket", { id: 1 });
+    await acme.call("delete_ticket", { id: 1, confirmationToken });
+    await globex.call("update_ticket", { id: 1, status: "done" });
+    await eventually(() => acme.heard.length + globex.heard.length === 3);
+    assert.deepEqual([acme.heard, globex.heard], [["closed", "gone"], ["done"]]);
+  });
+}
+
 test("writes that race each get a number, and the console records them beside sqlx", async (t) => {
   const desk = await openDesk(t);
   const { call } = await signIn(t, desk, "legacy", "agent at acme");

@@ -1,34 +1,14 @@
 // Behind real nginx.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "node:net";
 import { once } from "node:events";
-import { built, freePort, loaded, onPath, rpc, scratch, start } from "./support.js";
+import { nginx, running } from "./servers.js";
+import { built, loaded, rpc, scratch } from "./support.js";
 
 const SECRET = { MCP_TRANSPORT_SECRET: "b5a4938271605f4e3d2c1b0a9f8e7d6c" };
-
-async function running(t, ...how) {
-  const program = await start(...how);
-  t.after(() => program.stop());
-  return program;
-}
-
-/** nginx with nothing but `proxy_pass` and these directives. */
-async function nginx(t, upstream, directives = "") {
-  const [folder, port] = [scratch(t), await freePort()];
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${folder}/${name};`);
-  writeFileSync(
-    join(folder, "nginx.conf"),
-    `daemon off; pid ${folder}/pid; error_log stderr notice; events {}
-     http { access_log off; ${temporary.join(" ")} server { listen 127.0.0.1:${port}; location / { proxy_pass ${upstream}; ${directives} } } }`,
-  );
-  await running(t, onPath("nginx"), ["-e", "stderr", "-c", join(folder, "nginx.conf")], { ready: /start worker process/ });
-  return `http://127.0.0.1:${port}/api/mcp`;
-}
 
 async function passing(count, send) {
   let passed = 0;

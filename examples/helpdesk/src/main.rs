@@ -6,6 +6,7 @@
 
 mod attachments;
 mod audit;
+mod changes;
 mod database;
 mod tickets;
 mod users;
@@ -18,7 +19,7 @@ use axum::routing::get;
 use sqlx::SqlitePool;
 use tokio::net::TcpListener;
 use toolcast::console::Console;
-use toolcast::{BoxError, Server, ServerBuilder, server_info, shutdown_signal};
+use toolcast::{BoxError, Live, Server, ServerBuilder, server_info, shutdown_signal};
 
 use crate::users::User;
 
@@ -34,10 +35,13 @@ fn builder(db: &SqlitePool) -> ServerBuilder {
         description = "The tickets of your team.",
     );
     let audited = db.clone();
+    let live = Live::new();
     Server::builder(info)
         .tools(Desk::tools().and(Desk::admin_tools()))
-        .resources(Desk::resources())
+        .resources(Desk::ticket_resources().and(Desk::resources()))
         .state(Desk { db: db.clone() })
+        .live(&live)
+        .around(move |call, next| changes::announce(live.clone(), call, next))
         .around(move |call, next| audit::in_transaction(audited.clone(), call, next))
 }
 

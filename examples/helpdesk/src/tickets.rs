@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::{FromRow, SqliteExecutor};
-use toolcast::{Caller, Cursor, Extension, Page, Principal, ToolError, mcp_tool, mcp_tools};
+use toolcast::{
+    Caller, Cursor, Extension, Page, Principal, ToolError, mcp_resource, mcp_tool, mcp_tools,
+};
 
 use crate::Desk;
 use crate::attachments::Attachment;
@@ -26,8 +28,14 @@ impl Ticket {
     }
 }
 
-#[mcp_tools]
+#[mcp_tools(resources = ticket_resources)]
 impl Desk {
+    /// One ticket. Subscribe to it to hear when it changes.
+    #[mcp_resource(uri = "helpdesk://tickets/{id}", signed_in)]
+    async fn ticket(&self, id: u32, #[mcp(context)] user: User) -> Result<Ticket, ToolError> {
+        Ticket::find(&self.db, &user, id).await
+    }
+
     /// List the team's tickets, oldest first.
     #[mcp_tool(read_only, closed_world, untrusted_content, signed_in)]
     async fn list_tickets(

@@ -43,7 +43,7 @@ pub(super) fn respond(messages: Messages) -> Response {
         Some((Ok::<_, Infallible>(Frame::data(event)), messages))
     });
     let unbuffered = (HeaderName::from_static("x-accel-buffering"), "no");
-    let response = respond::cached(respond::streamed(StreamBody::new(frames)), None);
+    let response = respond::cached(respond::streamed(StreamBody::new(frames.fuse())), None);
     respond::with(response, [(header::CONTENT_TYPE, EVENT_STREAM), unbuffered])
 }
 

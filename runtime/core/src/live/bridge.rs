@@ -138,7 +138,7 @@ impl Bridge {
                         match serde_json::from_slice::<Vec<Event>>(&message) {
                             Ok(events) => events.iter().for_each(&self.deliver),
                             Err(error) => {
-                                tracing::warn!(%error, "a message on the bus was passed over")
+                                tracing::warn!(%error, "a message on the bus was passed over");
                             }
                         }
                     }

@@ -1,22 +1,19 @@
 //! Takes each event to whatever waits for it, here or by way of the bus.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::awaited::{Awaited, Expected};
 use super::bridge::{Bridge, PATIENCE};
 use super::bus::Bus;
 use super::event::{Address, Change, Event, Word};
 use super::listeners::{Interests, Listeners, Seat};
-use crate::host::{self, Mutex, Tasks, unix_millis_in};
+use crate::host::{self, Mutex, Tasks};
 
 pub(crate) struct Hub {
     local: Local,
     bridge: Option<Arc<Bridge>>,
     /// The bridge runs from its first use until the hub is dropped.
     running: Mutex<Tasks<()>>,
-    /// In milliseconds since 1970.
-    pub started: u64,
 }
 
 #[derive(Clone, Default)]
@@ -45,7 +42,7 @@ impl Hub {
             let local = local.clone();
             Arc::new(Bridge::new(bus, topic.into(), move |event| local.deliver(event)))
         });
-        Self { local, bridge, running: Mutex::default(), started: unix_millis_in(Duration::ZERO) }
+        Self { local, bridge, running: Mutex::default() }
     }
 
     pub fn has_bus(&self) -> bool {

@@ -9,7 +9,11 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use super::event::{Change, SessionKey, Stamp};
+use super::history::History;
 use crate::host::{Mutex, unix_millis_in};
+
+/// How many resources one stream can follow.
+pub(crate) const MAX_SUBSCRIPTIONS: usize = 128;
 
 #[derive(Default)]
 pub(super) struct Listeners(Mutex<Table>);
@@ -20,8 +24,7 @@ struct Table {
     by_change: Index<Change>,
     by_session: Index<SessionKey>,
     count: u64,
-    /// When each list last changed, in milliseconds since 1970.
-    changed_at: HashMap<Change, u64>,
+    history: History,
 }
 
 type Index<K> = HashMap<K, HashSet<u64>>;
@@ -78,10 +81,8 @@ impl Listeners {
     }
 
     pub fn changed(&self, change: &Change, tenant: Option<&str>) {
-        let Table { by_id, by_change, changed_at, .. } = &mut *self.0.lock();
-        if Change::LISTS.contains(change) && tenant.is_none() {
-            changed_at.insert(change.clone(), unix_millis_in(Duration::ZERO));
-        }
+        let Table { by_id, by_change, history, .. } = &mut *self.0.lock();
+        history.note(change, tenant);
         for id in by_change.get(change).into_iter().flatten() {
             if let Some(listener) = by_id.get_mut(id)
                 && (tenant.is_none() || listener.interests.tenant.as_deref() == tenant)
@@ -94,7 +95,9 @@ impl Listeners {
 
     /// Tells everybody to look again.
     pub fn gap(&self) {
-        for listener in self.0.lock().by_id.values_mut() {
+        let table = &mut *self.0.lock();
+        table.history.note_gap();
+        for listener in table.by_id.values_mut() {
             listener.news.changes.clone_from(&listener.interests.changes);
             listener.news.follows_gap = true;
             listener.wake.notify_one();
@@ -132,7 +135,10 @@ impl Table {
     }
 
     fn add(&mut self, id: u64, change: Change) -> bool {
-        let Some(listener) = self.by_id.get_mut(&id) else { return false };
+        let has_room = |it: &&mut Listener| {
+            it.interests.changes.len() < Change::LISTS.len() + MAX_SUBSCRIPTIONS
+        };
+        let Some(listener) = self.by_id.get_mut(&id).filter(has_room) else { return false };
         listener.interests.changes.insert(change.clone());
         self.by_change.entry(change).or_default().insert(id)
     }
@@ -171,26 +177,31 @@ impl Seat {
         changes.filter_map(uri).collect()
     }
 
+    pub fn follows(&self, change: &Change) -> bool {
+        self.listeners.0.lock().by_change.get(change).is_some_and(|ids| ids.contains(&self.id))
+    }
+
     /// Listens for one more resource, and says whether it is new.
     pub fn subscribe(&self, uri: Arc<str>) -> bool {
         self.listeners.0.lock().add(self.id, Change::Resource(uri))
     }
 
-    /// Has it told of changes that came while it was not there.
-    pub fn tell(&self, changes: impl IntoIterator<Item = Change>) {
-        let mut table = self.listeners.0.lock();
-        let Some(listener) = table.by_id.get_mut(&self.id) else { return };
-        for change in changes {
-            listener.news.changes.insert(change);
-            self.wake.notify_one();
-        }
+    pub fn unsubscribe(&self, uri: Arc<str>) {
+        self.listeners.0.lock().remove(self.id, &Change::Resource(uri));
     }
 
-    /// The lists that have changed since a moment, in milliseconds since 1970.
-    pub fn lists_changed_since(&self, moment: u64) -> Vec<Change> {
-        let table = self.listeners.0.lock();
-        let later = table.changed_at.iter().filter(|(_, at)| **at > moment);
-        later.map(|(list, _)| list.clone()).collect()
+    /// Makes news of what may have changed since a moment, in milliseconds since 1970, and says
+    /// how many resources are among that.
+    pub fn catch_up(&self, since: u64) -> usize {
+        let Table { by_id, history, .. } = &mut *self.listeners.0.lock();
+        let Some(Listener { interests, news, .. }) = by_id.get_mut(&self.id) else { return 0 };
+        for change in &interests.changes {
+            if history.may_have_changed(change, interests.tenant.as_deref(), since) {
+                news.changes.insert(change.clone());
+                self.wake.notify_one();
+            }
+        }
+        news.changes.iter().filter(|change| matches!(change, Change::Resource(_))).count()
     }
 }
 

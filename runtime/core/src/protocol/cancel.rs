@@ -49,9 +49,10 @@ impl<'a> Cancellable<'a> {
             self.expected = Some(self.hub.expect(address));
         }
         let Some(expected) = &self.expected else { return Some(work.await) };
-        match select(work, pin!(expected.word())).await {
-            Either::Left((output, _)) => Some(output),
-            Either::Right(_) => None,
+        // The cancellation first, so that a yes which came after it starts nothing.
+        match select(pin!(expected.word()), work).await {
+            Either::Left(_) => None,
+            Either::Right((output, _)) => Some(output),
         }
     }
 }

@@ -4,8 +4,9 @@ use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use tokio::sync::Semaphore;
 
-use super::readable::PATIENCE;
+use super::readable::{PATIENCE, is_passing};
 use super::request::Carrier;
 use crate::call::LONGEST_DEADLINE;
 use crate::host::{self, Instant};
@@ -36,23 +37,27 @@ impl Credentials {
         self.expires.into_iter().chain(self.recheck).min()
     }
 
-    /// Whether they would still let the same caller in.
-    pub async fn hold(&mut self) -> bool {
+    /// Whether they would still let the same caller in, unless the hook cannot say. Each run of
+    /// it takes one of the `permits`.
+    pub async fn hold(&mut self, permits: &Semaphore) -> Option<bool> {
         if let Some(authenticate) = &self.caller.visit().vouched_by {
+            let _permit = permits.acquire().await;
             let headers = self.caller.headers().clone();
             let hook = AssertUnwindSafe(async { authenticate(headers).await }).catch_unwind();
-            let Some(Ok(Ok(Some(principal)))) = host::within(PATIENCE, hook).await else {
-                return false;
+            let found = match host::within(PATIENCE, hook).await?.ok()? {
+                Err(error) if is_passing(&error) => return None,
+                found => found.ok().flatten(),
             };
-            if Some(principal.own_seal()) != self.caller.principal().map(Principal::own_seal) {
-                return false;
-            }
+            let before = self.caller.principal().map(Principal::own_seal);
+            let Some(principal) = found.filter(|found| Some(found.own_seal()) == before) else {
+                return Some(false);
+            };
             // Its scopes and its data may be others by now.
             *self = Self::new(self.caller.with_principal(principal), &Carrier::Http);
         }
         // A machine that has slept is behind in its `Instant`, so the date counts too.
         let mut ends = self.expires.into_iter().chain(expiry(&self.caller));
-        ends.all(|end| Instant::now() < end)
+        Some(ends.all(|end| Instant::now() < end))
     }
 }
 

@@ -69,7 +69,7 @@ impl Protocol {
                 request.run(pin!(self.finish(call, memory))).await
             }
         };
-        Answer::Whole(response.unwrap_or(Response::SILENT))
+        response.map_or(Answer::Cancelled, Answer::Whole)
     }
 
     /// The reply to a message whose credentials could not be checked, or did not hold.

@@ -32,7 +32,7 @@ pub(super) struct Listener {
     protocol: Arc<Protocol>,
     carrier: Carrier,
     credentials: Credentials,
-    seat: Seat,
+    pub seat: Seat,
     _place: Place,
     /// The id of a modern client's request, and its cancellation where hanging up is none.
     id: Option<Node<'static>>,
@@ -47,7 +47,8 @@ enum Turn {
     Told(Vec<Vec<u8>>),
     /// The server ends the stream.
     Closed,
-    Cancelled,
+    /// It ends without a word: the client has cancelled it, or is to come back.
+    Dropped,
 }
 
 impl Listener {
@@ -80,35 +81,33 @@ impl Listener {
         listener
     }
 
-    /// Tells of what may have changed since a session began, when it may have had no stream.
-    pub fn catch_up(&self, began: u64) {
-        if began < self.protocol.hub.started {
-            let resources = self.seat.subscriptions().into_iter().map(Change::Resource);
-            self.seat.tell(Change::LISTS.into_iter().chain(resources));
-        } else {
-            self.seat.tell(self.seat.lists_changed_since(began));
-        }
-    }
-
     pub fn messages(self) -> Messages {
         let turns = stream::unfold(Some(Box::new(self)), async |listener| {
             let mut listener = listener?;
             Some(match listener.next_turn().await {
                 Turn::Told(messages) => (messages, Some(listener)),
                 Turn::Closed => (listener.farewell().into_iter().collect(), None),
-                Turn::Cancelled => return None,
+                Turn::Dropped => return None,
             })
         });
         turns.flat_map(stream::iter).boxed()
     }
 
     async fn next_turn(&mut self) -> Turn {
+        let closing = self.protocol.closing_of(&self.carrier).begun();
+        tokio::select! {
+            biased;
+            () = closing => Turn::Closed,
+            turn = self.wait_and_tell() => turn,
+        }
+    }
+
+    async fn wait_and_tell(&mut self) -> Turn {
         let renewal = self.session.as_ref().map(|(_, renewal)| *renewal);
         let due = self.credentials.due().into_iter().chain(renewal).min();
         let news = tokio::select! {
             biased;
-            _ = or_never(self.cancellation.as_ref().map(Expected::word)) => return Turn::Cancelled,
-            () = self.protocol.closing_of(&self.carrier).begun() => return Turn::Closed,
+            _ = or_never(self.cancellation.as_ref().map(Expected::word)) => return Turn::Dropped,
             news = self.seat.news() => news,
             () = or_never(due.map(host::sleep_until)) => News::default(),
         };
@@ -118,13 +117,14 @@ impl Listener {
 
     async fn tell(&mut self, news: News) -> Turn {
         let News { mut changes, follows_gap, is_replaced } = news;
-        let protocol = Arc::clone(&self.protocol);
-        let _permit = protocol.checks.acquire().await;
-        if is_replaced || !self.credentials.hold().await {
-            return Turn::Closed;
+        match self.credentials.hold(&self.protocol.checks).await {
+            None => return Turn::Dropped,
+            Some(hold) if is_replaced || !hold => return Turn::Closed,
+            Some(_) => {}
         }
         if follows_gap || self.session.as_ref().is_some_and(|(_, due)| *due <= Instant::now()) {
             changes.extend(Box::pin(self.load_subscriptions()).await);
+            changes.retain(|change| self.seat.follows(change));
         }
         let mut messages = Vec::new();
         for change in changes {
@@ -146,18 +146,27 @@ impl Listener {
     /// Whoever could read a resource is still told when it has gone, and when it cannot be checked.
     async fn may_hear_of(&mut self, uri: &Arc<str>) -> bool {
         let catalog = self.protocol.engine.catalog.load_full();
-        match self.protocol.may_read(uri, &self.credentials.caller, Peer::Local, &catalog).await {
-            Ok(()) => {
-                self.unreadable.remove(uri);
-                true
-            }
-            Err(refusal) if is_passing(&refusal) => !self.unreadable.contains(uri),
-            Err(refusal) => {
-                let was_readable = self.unreadable.insert(Arc::clone(uri));
-                let followed = self.seat.subscriptions();
-                self.unreadable.retain(|uri| followed.contains(uri));
-                was_readable && refusal.error.code() == ErrorCode::NotFound
-            }
+        let read =
+            self.protocol.may_read(uri, &self.credentials.caller, Peer::Local, &catalog).await;
+        let was_readable = !self.unreadable.contains(uri);
+        let (is_readable, may_hear) = match read {
+            Ok(()) => (true, true),
+            Err(refusal) if is_passing(&refusal.error) => (was_readable, was_readable),
+            Err(refusal) => (false, was_readable && refusal.error.code() == ErrorCode::NotFound),
+        };
+        if is_readable != was_readable {
+            Box::pin(self.note_readable(uri, is_readable)).await;
+        }
+        may_hear
+    }
+
+    async fn note_readable(&mut self, uri: &Arc<str>, is_readable: bool) {
+        let followed = self.seat.subscriptions();
+        self.unreadable.retain(|other| other != uri && followed.contains(other));
+        self.unreadable.extend((!is_readable).then(|| Arc::clone(uri)));
+        if let Some((session, _)) = self.session.as_ref().filter(|_| followed.contains(uri)) {
+            let kept = Kept { store: self.protocol.store_of(&self.carrier), session };
+            let _only_for_its_next_stream = kept.subscribe(uri, is_readable).await;
         }
     }
 
@@ -165,20 +174,27 @@ impl Listener {
     async fn load_subscriptions(&mut self) -> Vec<Change> {
         let Some((session, renewal)) = &mut self.session else { return Vec::new() };
         let kept = Kept { store: self.protocol.store_of(&self.carrier), session };
-        let (Ok(stored), _renewed) = tokio::join!(kept.subscriptions(), kept.log_level()) else {
+        let followed = self.seat.subscriptions();
+        let Ok(stored) = kept.subscriptions().await else {
             *renewal = Instant::now() + RETRY;
             return Vec::new();
         };
         *renewal = Instant::now() + RENEWAL;
-        let stored: Vec<Arc<str>> = stored.map(Into::into).collect();
-        // A store that has lost its data gets it back, for the session's next stream.
-        if stored.is_empty() {
-            for uri in self.seat.subscriptions() {
-                let _is_tried_at_each_renewal = kept.subscribe(&uri).await;
+        for uri in followed.into_iter().filter(|uri| !stored.uris.contains_key(uri)) {
+            if stored.has_unsubscribed {
+                self.seat.unsubscribe(uri);
+            } else {
+                let _is_tried_again = kept.subscribe(&uri, !self.unreadable.contains(&uri)).await;
             }
         }
-        let new = stored.into_iter().filter(|uri| self.seat.subscribe(Arc::clone(uri)));
-        new.map(Change::Resource).collect()
+        let mut new = Vec::new();
+        for (uri, is_readable) in stored.uris {
+            if self.seat.subscribe(Arc::clone(&uri)) {
+                self.unreadable.extend((!is_readable).then(|| Arc::clone(&uri)));
+                new.push(Change::Resource(uri));
+            }
+        }
+        new
     }
 
     /// The response to a modern client's request, by which it knows that the end was meant.

@@ -14,8 +14,8 @@ use crate::call::helpers::listed_values;
 use crate::call::{Refusal, access};
 use crate::catalog::{Cache, Entry, List, Section};
 use crate::json::{Json, Node, Tape, put};
+use crate::tool::ResourceInfo;
 use crate::tool::role::{Kind, Role};
-use crate::tool::{ResourceInfo, Surface};
 
 impl Protocol {
     /// One page under this `key`, in the order of the registry.
@@ -31,11 +31,7 @@ impl Protocol {
                 "This list comes in one page, so no cursor is valid.",
             ));
         }
-        // It tells the page script that there are changes to listen for.
-        let is_for_page = request.sender.caller.surface() == Surface::InPage;
-        let meta =
-            if self.settings.is_live && is_for_page { r#""dev.toolcast/live":true"# } else { "" };
-        let reply = request.reply.meta(meta);
+        let reply = request.reply;
         Ok(if let Some(items) = &section.for_all {
             page(reply.cached(self.settings.shared_cache(LIST_SECONDS)), key, items, None)
         } else {

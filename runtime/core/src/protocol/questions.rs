@@ -20,8 +20,11 @@ use crate::shape::Excess;
 use crate::tool::{Capability, ErrorCode, Notice, Outlet, Question, Questions};
 
 const ID_PREFIX: &str = "toolcast-";
+const BYTES_PER_REQUEST: usize = 16 << 10;
 
 pub(super) enum Unanswered {
+    /// The request takes no stream that a question could go out on.
+    NoStream,
     Silence,
     Error,
     /// The answers came, and got the function no further.
@@ -53,7 +56,7 @@ impl Protocol {
         memory: &Grant,
     ) -> Result<Vec<u8>, Unanswered> {
         let (Some(outlet), Some(session)) = (&sender.outlet, &sender.session_key()) else {
-            return Err(Unanswered::Error);
+            return Err(Unanswered::NoStream);
         };
         let _place = self.place_for(sender, Waiting::ForAnswers).map_err(Unanswered::Refused)?;
         if let Carrier::Http = sender.carrier {
@@ -125,7 +128,13 @@ impl Protocol {
             WARNED.call_once(|| {
                 tracing::warn!("an answer found no question here: it is late, or the instances of this server need `.redis(…)` or `.bus(…)`");
             });
-        } else if !self.hub.tell_others(to, word).await {
+            return Ok(());
+        }
+        // Every instance gets it, so a large one counts as several requests.
+        for _ in 0..message.text_len() / BYTES_PER_REQUEST {
+            self.engine.limits.take_other(sender.payer())?;
+        }
+        if !self.hub.tell_others(to, word).await {
             let status = status_of(ErrorCode::UpstreamUnavailable);
             return Err(RpcError::transport(status, "The answer cannot be passed on right now."));
         }

@@ -6,7 +6,7 @@ use super::shared::Protocol;
 use crate::call::{Answers, Invocation, Payer, Peer, Refusal, Stop, access};
 use crate::catalog::{Catalog, Entry};
 use crate::host::Instant;
-use crate::tool::{Caller, Log, Progress, ToolError};
+use crate::tool::{Caller, ErrorCode, Log, Progress, ToolError};
 
 /// How long the app's code gets to say so.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
@@ -31,6 +31,7 @@ impl Protocol {
         }
         let payer = Payer::of(peer, caller.principal());
         self.engine.limits.take_other(payer)?;
+        let _permit = self.checks.acquire().await;
         let arrived = Instant::now();
         if !is_personal {
             let admitted = access::admit(access, caller);
@@ -62,8 +63,10 @@ impl Protocol {
     }
 }
 
-/// Whether a refusal is about the moment, and says nothing of the caller or the resource.
-pub(super) fn is_passing(refusal: &Refusal) -> bool {
-    use crate::tool::ErrorCode::{Internal, RateLimited, UpstreamUnavailable};
-    matches!(refusal.error.code(), Internal | RateLimited | UpstreamUnavailable)
+/// Whether an error is about the moment, and says nothing of the caller or the resource.
+pub(super) fn is_passing(error: &ToolError) -> bool {
+    matches!(
+        error.code(),
+        ErrorCode::Internal | ErrorCode::RateLimited | ErrorCode::UpstreamUnavailable
+    )
 }

@@ -78,10 +78,8 @@ impl Sender {
         Some(Address { session: self.session_key()?, subject: Subject::Request(id.canonical()) })
     }
 
-    /// What a legacy client can be asked for. Its questions go out by the outlet.
     pub fn legacy_capabilities(&self) -> Capabilities {
-        let session = self.session.as_ref().filter(|_| self.outlet.is_some());
-        session.map(|session| session.capabilities).unwrap_or_default()
+        self.session.as_ref().map(|session| session.capabilities).unwrap_or_default()
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) enum Answer {
     Streamed(Messages),
     /// Changes, for as long as the client stays.
     Listening(Messages),
+    /// The client has cancelled the request, so it gets no response.
+    Cancelled,
 }
 
 /// The last message of a request.

@@ -104,6 +104,9 @@ fn refusal(why: Unanswered, of: &Descriptor) -> Refusal {
         Unanswered::Silence => {
             "No answer came in time, so nothing was done. Do not try again unless the person asks."
         }
+        Unanswered::NoStream => {
+            "This has a question for the client, whose request does not accept text/event-stream, so nothing was done."
+        }
         Unanswered::Error => "The client could not get an answer, so nothing was done.",
         Unanswered::Unusable => "The answers did not fit what was asked, so nothing was done.",
         Unanswered::Closing => "The server is shutting down, so nothing was done. Try again.",

@@ -12,7 +12,7 @@ use crate::catalog::Cache;
 use crate::live::{Hub, SessionStore};
 
 /// How many listeners may be in the app's code at once, when a change has woken them all.
-const CHECKS_AT_ONCE: usize = 128;
+const CHECKS_AT_ONCE: usize = 256;
 
 pub(crate) struct Protocol {
     pub engine: Engine,

@@ -64,15 +64,18 @@ fn follow(
     stream::iter([message(first)]).chain(rest.flatten()).boxed()
 }
 
-/// What is still queued, and the answer. A request that was cancelled gets neither.
+/// What is still queued, and the answer. A cancelled request only has its questions withdrawn.
 fn ending(mut notices: mpsc::Receiver<Notice>, answer: Answer) -> Messages {
-    let last = match answer {
-        Answer::Whole(response) if response.body.is_empty() => return stream::empty().boxed(),
-        Answer::Whole(response) => stream::iter([response.body]).boxed(),
-        Answer::Streamed(messages) | Answer::Listening(messages) => messages,
-    };
     notices.close();
     let queued = std::iter::from_fn(move || notices.try_recv().ok());
+    let last = match answer {
+        Answer::Whole(response) => stream::iter([response.body]).boxed(),
+        Answer::Streamed(messages) | Answer::Listening(messages) => messages,
+        Answer::Cancelled => {
+            let withdrawals = queued.filter(|notice| matches!(notice, Notice::Message(_)));
+            return stream::iter(withdrawals.map(message)).boxed();
+        }
+    };
     stream::iter(queued.map(message)).chain(last).boxed()
 }
 

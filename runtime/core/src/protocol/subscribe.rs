@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::envelope::string;
 use super::error::RpcError;
-use super::kept::{Kept, MAX_SUBSCRIPTIONS};
+use super::kept::Kept;
 use super::listener::{Listener, SUBSCRIPTION_KEY};
 use super::mirrors::PROTOCOL_VERSION;
 use super::outcome::Step;
@@ -24,7 +24,7 @@ use super::version::Version;
 use crate::call::run::too_long;
 use crate::call::{Refusal, Waiting};
 use crate::host;
-use crate::live::{Change, Event};
+use crate::live::{Change, Event, MAX_SUBSCRIPTIONS};
 use crate::tool::{Caller, ErrorCode};
 
 /// A URI is kept for as long as it is followed.
@@ -87,7 +87,7 @@ impl Protocol {
                 let change = Change::Resource(Arc::clone(&uri));
                 match self.may_follow(followable(&uri)?, request).await {
                     Ok(()) => uris.extend(changes.insert(change).then_some(uri)),
-                    Err(refusal) if is_passing(&refusal) => return Err(refusal.into()),
+                    Err(refusal) if is_passing(&refusal.error) => return Err(refusal.into()),
                     Err(_) => {}
                 }
             }
@@ -120,8 +120,11 @@ impl Protocol {
         };
         self.engine.limits.take_other(sender.payer())?;
         let listener = self.session_listener(&sender).await?;
-        if let Some(session) = &sender.session {
-            listener.catch_up(session.began);
+        // Nothing says when its last stream ended. Each resource to tell of may cost a read.
+        let missed =
+            sender.session.as_ref().map_or(0, |session| listener.seat.catch_up(session.began));
+        for _ in 0..missed {
+            self.engine.limits.take_other(sender.payer())?;
         }
         Ok(listener.messages())
     }
@@ -145,7 +148,7 @@ impl Protocol {
             _ => refusal.into(),
         })?;
         let kept = Kept { store: self.store_of(&request.sender.carrier), session: &session };
-        if !kept.subscribe(uri).await? {
+        if !kept.subscribe(uri, true).await? {
             return Err(too_many());
         }
         self.tell_stream(Event::Subscribed { session, uri: uri.into() }, request.sender).await;

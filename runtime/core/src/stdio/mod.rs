@@ -110,6 +110,7 @@ async fn answer(
         protocol.handle(line.into(), exchange, None).await
     };
     match answer {
+        Answer::Cancelled => {}
         Answer::Whole(response) if response.body.is_empty() => {}
         Answer::Whole(response) => drop(lines.send(response.body).await),
         Answer::Streamed(mut messages) | Answer::Listening(mut messages) => {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use toolcast::console::Console;
 use toolcast::site::{Site, SiteFiles, SqliteInquiries};
 use toolcast::{
-    BoxError, Cursor, Definition, Handle, HandleId, Handles, OAuth, Page, Progress, RateLimit,
-    RedisStore, Relay, ToolError, Transport, mcp_prompt, mcp_resource, mcp_tool, prompts,
-    resources, tools,
+    Base64, BoxError, Caller, Cursor, Definition, Handle, HandleId, Handles, Live, Log, Next,
+    OAuth, Page, Progress, RateLimit, RedisStore, Registry, Relay, State, Tool, ToolError,
+    Transport, mcp_prompt, mcp_resource, mcp_tool, mcp_tools, prompts, resources, tools,
 };
 
-use super::{Product, Total, builder, listen, products, serve, t01};
+use super::{Product, Total, add, builder, listen, order, products, serve, t01, total};
 
 /// Add two integers, once the person agrees.
 #[mcp_tool(consequential)]
@@ -57,6 +57,61 @@ async fn greet(name: String) -> String {
     format!("Greet {name}")
 }
 
+/// Count a file's bytes.
+#[mcp_tool]
+async fn upload(file: Base64) -> Total {
+    total(file.len())
+}
+
+/// Set a status.
+#[mcp_tool]
+async fn set_status(#[mcp(values = statuses)] status: String) -> Total {
+    total(status.len())
+}
+
+async fn statuses(_: Caller) -> Vec<String> {
+    ["open", "waiting", "closed"].map(String::from).into()
+}
+
+struct Calculator;
+
+#[mcp_tools]
+impl Calculator {
+    /// Add two integers, as a method.
+    #[mcp_tool(read_only)]
+    async fn add_method(&self, a: i64, b: i64) -> Total {
+        Total { total: a + b }
+    }
+}
+
+/// `add` and `order` once more, from their published schemas.
+fn made_at_run_time() -> Result<Registry, BoxError> {
+    let listed = tools![add, order].to_json()?.into_iter().map(|tool| {
+        let name = format!("{}_dynamic", tool["name"].as_str().unwrap_or_default());
+        Tool::new(name, "Count.", tool["inputSchema"].clone(), async |_, _| Ok(total(1)))
+    });
+    Ok(listed.fold(Registry::default(), Registry::and))
+}
+
+/// Log three lines.
+#[mcp_tool(read_only)]
+async fn chatter(log: Log) {
+    (1..=3).for_each(|line| log.info(line));
+}
+
+/// Say that two resources have changed.
+#[mcp_tool]
+async fn touch(live: State<Live>) {
+    live.resource_updated("notes://7");
+    live.resource_updated("own://7");
+}
+
+/// A note that depends on who reads it.
+#[mcp_resource(uri = "own://{id}")]
+async fn own_note(id: u32, caller: Caller) -> String {
+    format!("Note {id} for {}", caller.assistant())
+}
+
 pub async fn run(mode: &str) -> Result<(), BoxError> {
     let (transport, argument) = (
         Transport::new("7e1a5c9f0b2e638c1d5e7a9b3f60424d"),
@@ -81,16 +136,24 @@ pub async fn run(mode: &str) -> Result<(), BoxError> {
                 copy
             };
             let copies: Vec<Definition> = (0..450).map(copy).collect();
-            serve(builder().tools(copies.iter().collect::<toolcast::Registry>())).await
+            serve(builder().tools(copies.iter().collect::<Registry>())).await
         }
         "features" => {
             let builder = builder()
-                .tools(tools![add_confirmed, list, mint])
+                .tools(tools![add_confirmed, list, mint, upload, set_status])
+                .tools(Calculator::tools().and(made_at_run_time()?))
+                .state(Calculator)
                 .resources(resources![note])
                 .prompts(prompts![greet]);
             serve(builder.plain_routes().rate_limit(generous)).await
         }
-        "progress" => serve(builder().tools(tools![steps])).await,
+        "progress" => serve(builder().tools(tools![steps, chatter])).await,
+        "middleware" => serve(builder().around(|call, next: Next| next.run(call))).await,
+        "live" => {
+            let live = Live::new();
+            let builder = builder().tools(tools![touch]).resources(resources![note, own_note]);
+            serve(builder.live(&live).state(live)).await
+        }
         "recorded" => {
             serve(builder().on_tool_call(|record| _ = std::hint::black_box(record))).await
         }

@@ -61,7 +61,7 @@ impl Endpoint {
             let text = match document {
                 Document::Card => self.card(&catalog, &base),
                 Document::Catalog => self.ai_catalog(&base),
-                Document::Script => script::source(),
+                Document::Script => script::source(self.protocol.settings.is_live),
                 Document::ProtectedResource => {
                     json!(self.authority.as_ref().map(|it| it.metadata(&catalog))).to_string()
                 }

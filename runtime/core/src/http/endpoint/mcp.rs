@@ -49,6 +49,7 @@ impl Endpoint {
         Ok(match answer {
             Answer::Whole(response) => self.reply(response, surface),
             Answer::Streamed(messages) => events::respond(messages),
+            Answer::Cancelled => events::respond(stream::empty().boxed()),
             Answer::Listening(messages) => events::respond_listening(messages),
         })
     }

@@ -5,8 +5,9 @@ use std::fmt;
 use super::form::Attribute;
 
 /// The script without its comment lines and indentation.
-pub(crate) fn source() -> String {
-    let lines = include_str!("webmcp.js").lines().map(str::trim);
+pub(crate) fn source(is_live: bool) -> String {
+    let live = if is_live { include_str!("live.js") } else { "" };
+    let lines = include_str!("webmcp.js").lines().chain(live.lines()).map(str::trim);
     let code = lines.filter(|line| {
         !line.is_empty() && !["//", "/**", "*"].iter().any(|mark| line.starts_with(mark))
     });

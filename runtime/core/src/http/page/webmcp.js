@@ -38,8 +38,6 @@
   let asked = 0;
   let answered = 0;
   let formsSeen = "";
-  /** @type {AbortController | undefined} */
-  let listening;
 
   /** @param {string} text */
   const failure = (text) => ({ isError: true, content: [{ type: "text", text }] });
@@ -49,32 +47,25 @@
   const signedOut = (result) => result.isError && result.content[0].text.startsWith("UNAUTHENTICATED");
 
   /**
-   * @param {RequestInit} request
-   * @param {Record<string, string>} own
-   */
-  const exchange = (request, own) => {
-    const { headers } = settings;
-    return fetch(endpoint, {
-      ...request,
-      credentials: "include",
-      headers: {
-        ...JSON.parse(dataset.headers ?? "{}"),
-        ...(typeof headers === "function" ? headers() : headers),
-        ...own,
-        "mcp-protocol-version": "2025-11-25",
-        "toolcast-surface": "page",
-      },
-    });
-  };
-
-  /**
    * @param {string} method
    * @param {object} params
    * @param {AbortSignal} [signal]
    */
   const send = async (method, params, signal) => {
-    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    const response = await exchange({ method: "POST", signal, body }, { "content-type": "application/json" });
+    const { headers } = settings;
+    const response = await fetch(endpoint, {
+      method: "POST",
+      credentials: "include",
+      signal,
+      headers: {
+        ...JSON.parse(dataset.headers ?? "{}"),
+        ...(typeof headers === "function" ? headers() : headers),
+        "content-type": "application/json",
+        "mcp-protocol-version": "2025-11-25",
+        "toolcast-surface": "page",
+      },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+    });
     const { result, error } = await response.json().catch(() => ({}));
     if (result?.content ?? result?.tools) return result;
     if (error?.data?.code) return failure(error.message);
@@ -155,34 +146,11 @@
     );
   };
 
-  // Only a visible page listens, since a browser has few connections to a host.
-  const listen = async () => {
-    if (listening || document.hidden) return;
-    const { signal } = (listening = new AbortController());
-    try {
-      const response = await exchange({ signal }, { accept: "text/event-stream" });
-      const reader = response.ok && response.body?.pipeThrough(new TextDecoderStream()).getReader();
-      // The list may have changed before the stream began.
-      for (let text = "/tools/"; reader; ) {
-        const { value } = await reader.read();
-        if (value === undefined) break;
-        const lines = (text + value).split("\n");
-        text = lines.pop() ?? "";
-        if (`${lines}`.includes("/tools/")) refresh();
-      }
-    } catch {
-      // It is tried again below.
-    }
-    listening = undefined;
-    setTimeout(listen, 2000 + Math.random() * 8000);
-  };
-
   // A list that fails to come leaves the tools as they are, and an overtaken one does not count.
   const refresh = async () => {
     const turn = ++asked;
     const result = await send("tools/list", {}).catch(() => ({}));
     if (turn > answered && (result.tools || signedOut(result))) [answered, listed] = [turn, result.tools ?? []];
-    if (result["_meta"]?.["dev.toolcast/live"]) listen();
     await sync();
   };
   settings.refresh = refresh;
@@ -198,7 +166,7 @@
   const start = () => {
     requestIdleCallback(refresh, { timeout: 2000 });
     // This also fires when the page returns from the back/forward cache.
-    document.addEventListener("visibilitychange", () => (document.hidden ? listening?.abort() : refresh()));
+    document.addEventListener("visibilitychange", () => document.hidden || refresh());
   };
   if (document.readyState === "complete") start();
   else addEventListener("load", start);

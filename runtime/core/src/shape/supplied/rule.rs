@@ -30,6 +30,7 @@ pub(super) enum Origin {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are keywords of JSON Schema")]
 pub(crate) struct Rule {
     pub(super) types: Types,
     pub(super) values: Option<Values>,
