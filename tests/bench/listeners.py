@@ -70,6 +70,8 @@ def milliseconds_to_reach(url, streams, uri):
             head = f"POST /api/mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
             trigger.sendall(head.encode() + body)
             while waiting:
+                # A reader that slept in `poll` would have the server wake it, which no remote client does.
+                time.sleep(0.001)
                 events = ready.poll(5)
                 assert events, f"{len(waiting)} streams heard nothing"
                 for descriptor, _ in events:

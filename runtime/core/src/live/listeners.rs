@@ -1,7 +1,7 @@
 //! The streams of this instance that listen for changes. Each has a set of what it has yet to be
 //! told, so a change that comes twice is told once, and a slow reader has no queue.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,14 +20,15 @@ pub(super) struct Listeners(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
-    by_id: HashMap<u64, Listener>,
+    by_id: BTreeMap<u64, Listener>,
     by_change: Index<Change>,
     by_session: Index<SessionKey>,
     count: u64,
     history: History,
 }
 
-type Index<K> = HashMap<K, HashSet<u64>>;
+/// Listeners are woken in the order in which they came, which is much that of their memory.
+type Index<K> = HashMap<K, BTreeSet<u64>>;
 
 /// What a stream listens for.
 pub(crate) struct Interests {

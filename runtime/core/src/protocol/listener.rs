@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use serde::Serialize;
 use serde_json::json;
 
 use super::credentials::Credentials;
@@ -41,6 +42,21 @@ pub(super) struct Listener {
     session: Option<(SessionKey, Instant)>,
     /// The resources that could not be read when they last changed.
     unreadable: HashSet<Arc<str>>,
+}
+
+/// The params of a notification.
+#[derive(Serialize)]
+struct Told<'a> {
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    meta: Option<Tag<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uri: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Tag<'a> {
+    #[serde(rename = "io.modelcontextprotocol/subscriptionId")]
+    id: Json<'a>,
 }
 
 enum Turn {
@@ -82,10 +98,16 @@ impl Listener {
     }
 
     pub fn messages(self) -> Messages {
-        let turns = stream::unfold(Some(Box::new(self)), async |listener| {
-            let mut listener = listener?;
-            Some(match listener.next_turn().await {
-                Turn::Told(messages) => (messages, Some(listener)),
+        let closing = Box::pin(self.protocol.closing_of(&self.carrier).begun());
+        let turns = stream::unfold(Some((Box::new(self), closing)), async |open| {
+            let (mut listener, mut closing) = open?;
+            let turn = tokio::select! {
+                biased;
+                () = &mut closing => Turn::Closed,
+                turn = listener.next_turn() => turn,
+            };
+            Some(match turn {
+                Turn::Told(messages) => (messages, Some((listener, closing))),
                 Turn::Closed => (listener.farewell().into_iter().collect(), None),
                 Turn::Dropped => return None,
             })
@@ -94,15 +116,6 @@ impl Listener {
     }
 
     async fn next_turn(&mut self) -> Turn {
-        let closing = self.protocol.closing_of(&self.carrier).begun();
-        tokio::select! {
-            biased;
-            () = closing => Turn::Closed,
-            turn = self.wait_and_tell() => turn,
-        }
-    }
-
-    async fn wait_and_tell(&mut self) -> Turn {
         let renewal = self.session.as_ref().map(|(_, renewal)| *renewal);
         let due = self.credentials.due().into_iter().chain(renewal).min();
         let news = tokio::select! {
@@ -137,8 +150,8 @@ impl Listener {
                 }
                 Change::Resource(_) => continue,
             };
-            let meta = self.id.as_ref().map(|id| json!({ SUBSCRIPTION_KEY: Json::scalar(id) }));
-            messages.push(notification(method, json!({ "_meta": meta, "uri": uri })));
+            let meta = self.id.as_ref().map(|id| Tag { id: Json::scalar(id) });
+            messages.push(notification(method, &Told { meta, uri: uri.as_deref() }));
         }
         Turn::Told(messages)
     }

@@ -146,7 +146,7 @@ impl Drop for Open<'_> {
     fn drop(&mut self) {
         if !self.expected.has_come() {
             let params = json!({ "requestId": self.id });
-            self.outlet.offer(|| Notice::Message(notification("notifications/cancelled", params)));
+            self.outlet.offer(|| Notice::Message(notification("notifications/cancelled", &params)));
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::response::Response;
 use super::version::Version;
 use crate::catalog::Cache;
-use crate::json::{Json, present, put};
+use crate::json::{Json, put};
 
 #[derive(Clone, Copy)]
 pub(super) struct Replier<'a> {
@@ -101,7 +101,12 @@ pub(super) fn meta_members(mut meta: Map<String, Value>) -> String {
     object[1..object.len() - 1].into()
 }
 
-pub(super) fn notification(method: &str, params: Value) -> Vec<u8> {
-    let params = Value::from(present(params));
-    format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{params}}}"#).into()
+pub(super) fn notification(method: &str, params: &impl Serialize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(192);
+    out.extend_from_slice(br#"{"jsonrpc":"2.0","method":"#);
+    put(&mut out, method);
+    out.extend_from_slice(br#","params":"#);
+    put(&mut out, params);
+    out.push(b'}');
+    out
 }

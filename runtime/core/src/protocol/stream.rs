@@ -14,6 +14,7 @@ use super::request::Exchange;
 use super::response::{Answer, Messages};
 use super::shared::Protocol;
 use crate::host::Tasks;
+use crate::json::present;
 use crate::tool::{Notice, Outlet};
 
 impl Protocol {
@@ -83,11 +84,12 @@ fn message(notice: Notice) -> Vec<u8> {
     match notice {
         Notice::Progress { token, done, total, message } => notification(
             "notifications/progress",
-            json!({ "progressToken": token, "progress": done, "total": total, "message": message }),
+            &present(
+                json!({ "progressToken": token, "progress": done, "total": total, "message": message }),
+            ),
         ),
         Notice::Log { level, data } => {
-            let data = if data.is_null() { json!("") } else { data };
-            notification("notifications/message", json!({ "level": level, "data": data }))
+            notification("notifications/message", &json!({ "level": level, "data": data }))
         }
         Notice::Message(message) => message,
     }

@@ -94,7 +94,7 @@ impl Protocol {
         }
         let listener = Listener::open(self, sender, place, changes, Some(request.id)).await;
         let params = json!({ "_meta": { SUBSCRIPTION_KEY: request.id }, "notifications": filter });
-        let acknowledgement = notification("notifications/subscriptions/acknowledged", params);
+        let acknowledgement = notification("notifications/subscriptions/acknowledged", &params);
         Ok(Step::Listening(stream::iter([acknowledgement]).chain(listener.messages()).boxed()))
     }
 

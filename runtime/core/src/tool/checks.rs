@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::definition::Definition;
 use super::role::Role;
+use super::spec::is_name;
 use crate::shape::mistake::ensure;
-use crate::shape::text::{char_count, is_word, same};
+use crate::shape::text::{char_count, same};
 use crate::shape::{Field, Holds, Kind, Mistake, Presence};
 
 pub const fn name(name: &'static str) -> Result<&'static str, Mistake> {
@@ -75,10 +76,6 @@ pub const fn listed_once<R: Role>(
         earlier = others;
     }
     Ok(())
-}
-
-pub(super) const fn is_name(name: &str) -> bool {
-    name.len() <= 64 && is_word(name, "_-")
 }
 
 pub const fn deadline(seconds: u64) -> Result<Duration, Mistake> {

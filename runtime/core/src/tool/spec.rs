@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::access::Access;
 use super::callback::Callback;
 use super::caller::Caller;
-use super::checks::is_name;
 use super::completion::Completer;
 use super::context::Context;
 use super::decoration::Decoration;
@@ -20,6 +19,7 @@ use super::parameter::Need;
 use super::rate_limit::RateLimit;
 use super::resource_info::ResourceInfo;
 use crate::shape::Shape;
+use crate::shape::text::is_word;
 
 pub type Text = Cow<'static, str>;
 
@@ -100,4 +100,8 @@ impl Spec {
         blocking: false,
         summary: None,
     };
+}
+
+pub(super) const fn is_name(name: &str) -> bool {
+    name.len() <= 64 && is_word(name, "_-")
 }

@@ -130,7 +130,8 @@ impl Connections {
         let service = service_fn(move |request: http::Request<Incoming>| {
             let activity = Arc::clone(&watched);
             let request = request.map(|body| WatchedBody::of_request(body, Arc::clone(&activity)));
-            respond(request, peer).map(|response| {
+            // Boxed, or hyper would keep room for it for as long as the connection is open.
+            Box::pin(respond(request, peer)).map(|response| {
                 Ok::<_, Infallible>(response.map(|body| WatchedBody::of_reply(body, activity)))
             })
         });
