@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::content;
@@ -77,11 +78,12 @@ impl Awaited {
 }
 
 impl Protocol {
-    pub(super) async fn finish(&self, call: Awaited, memory: Grant) -> Response {
-        match self.run(call, memory).await {
+    // Not an `async fn`, which would hold the call twice.
+    pub(super) fn finish(&self, call: Awaited, memory: Grant) -> impl Future<Output = Response> {
+        self.run(call, memory).map(|ended| match ended {
             Ended::Answered(response) => response,
             Ended::Stopped(stopped) => self.explain(stopped),
-        }
+        })
     }
 
     pub(super) async fn run(&self, call: Awaited, memory: Grant) -> Ended {
