@@ -69,7 +69,7 @@ async fn the_wait_takes_no_slot_no_deadline_and_no_second_call_of_the_allowance(
     for _ in 0..4 {
         waiting.push(asked_to_pay(&session).await);
     }
-    tokio::time::sleep(Duration::from_secs(120)).await;
+    tokio::time::sleep(Duration::from_mins(2)).await;
     for (stream, question) in &mut waiting {
         for _twice in 0..2 {
             session.answer(question, yes()).await;
