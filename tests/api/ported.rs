@@ -103,3 +103,25 @@ async fn limits_and_unknown_keys_are_still_enforced() {
         );
     }
 }
+
+#[derive(Deserialize, JsonSchema)]
+struct Stay {
+    from: u8,
+    until: u8,
+}
+
+fn is_forward(stay: &Stay) -> Result<(), &'static str> {
+    if stay.from < stay.until { Ok(()) } else { Err("it must end after it begins") }
+}
+
+/// Books.
+#[mcp_tool]
+async fn book(#[mcp(schemars, flatten, check = is_forward)] _stay: Stay) {}
+
+#[tokio::test]
+async fn a_check_on_a_flattened_type_is_run() {
+    let client = client(tools![book]);
+    client.call("book", json!({ "from": 1, "until": 2 })).await.unwrap();
+    let backward = client.call("book", json!({ "from": 2, "until": 1 })).await;
+    assert_has(refusal(backward, InvalidInput), "it must end after it begins");
+}

@@ -89,7 +89,8 @@ pub(super) fn of_last(db: &mut Connection, hours: u16) -> Result<Value, BoxError
 /// Each row as an object, with its columns' names as keys.
 fn rows(db: &Connection, query: &str, arguments: impl Params) -> Result<Vec<Value>, BoxError> {
     let mut statement = db.prepare(query)?;
-    let names: Vec<String> = statement.column_names().map(Into::into).collect();
+    let name = |index| statement.column_name(index).map(String::from);
+    let names: Vec<_> = (0..statement.column_count()).map(name).collect::<Result<_, _>>()?;
     let object = |row: &Row<'_>| {
         let member = |(index, name): (usize, &String)| {
             let value = match row.get_ref(index)? {
