@@ -38,8 +38,8 @@ impl Mood {
 
 /// For anybody.
 #[mcp_resource(uri = "open://{id}")]
-async fn open(id: String) -> String {
-    id
+async fn open(id: u8) -> String {
+    id.to_string()
 }
 
 /// For staff.
@@ -75,7 +75,7 @@ async fn following(uris: &[&str], principal: Principal, server: &Server) -> (Eve
 #[tokio::test(start_paused = true)]
 async fn the_acknowledgement_is_first_then_what_was_asked_for_and_then_a_graceful_end() {
     let (server, live, _) = served(|it| it);
-    let uris = ["open://1", "open://1", "staff://rota", "none://"];
+    let uris = ["open://1", "open://1", "staff://rota", "none://", "open://one"];
     let filter = json!({ "toolsListChanged": true, "promptsListChanged": false, "resourceSubscriptions": uris });
     let mut stream = Events::of(listen(filter), &server).await;
     live.prompts_changed();

@@ -233,3 +233,19 @@ async fn pages_and_tools_go_only_to_a_client_that_declared_them_in_either_era() 
     let script = call("visit", json!({ "url": "javascript:alert(1)" }));
     assert_has(Session::begin(&server, able).await.open(script).await.said().await, "INTERNAL");
 }
+
+/// Asks two things under one key.
+#[mcp_tool(read_only)]
+async fn muddled(ask: Ask) -> Result<bool, ToolError> {
+    Ok(ask.url("page", "This.", "https://a.example")?
+        && ask.url("page", "That.", "https://b.example")?)
+}
+
+#[tokio::test]
+async fn one_question_never_gets_anothers_answer() {
+    let server = builder(tools![muddled]).build().unwrap();
+    let session = Session::begin(&server, json!({ "elicitation": { "url": {} } })).await;
+    let mut stream = session.open(call("muddled", json!({}))).await;
+    session.answer(&stream.next().await, accept(json!(null))).await;
+    assert_has(stream.said().await, "INTERNAL");
+}

@@ -118,3 +118,17 @@ async fn a_legacy_client_sets_its_level_once_and_a_modern_one_asks_each_time() {
     }
     assert_eq!(at(json!(3)).to(&server).await.codes(), (200, Some(-32602)));
 }
+
+/// Logs much, and then what matters.
+#[mcp_tool(read_only)]
+async fn chatter(log: Log) {
+    (0..200).for_each(|line| log.info(line));
+    log.error("It broke.");
+}
+
+#[tokio::test]
+async fn chatter_leaves_room_for_an_error() {
+    let session = Session::begin(&server(tools![chatter]), json!({})).await;
+    let logged = logged(session.open(call("chatter", json!({}))).await).await;
+    assert_eq!((logged.len(), &logged[56]["data"]), (57, &json!("It broke.")));
+}

@@ -9,8 +9,8 @@ use serde_json::Value;
 use toolcast::Server;
 use toolcast_fuzz::{builder, corpus, post};
 
-static NAMES: LazyLock<Vec<&str>> =
-    LazyLock::new(|| corpus::all().iter().map(|tool| tool.name()).collect());
+static NAMES: LazyLock<Vec<String>> =
+    LazyLock::new(|| corpus::all().iter().map(|tool| tool.name().to_owned()).collect());
 static SERVERS: LazyLock<[Server; 2]> = LazyLock::new(|| {
     [builder(corpus::all()), builder(corpus::all()).lenient()]
         .map(|builder| builder.build().unwrap())

@@ -6,6 +6,7 @@ use super::shared::Protocol;
 use crate::call::{Answers, Invocation, Payer, Peer, Refusal, Stop, access};
 use crate::catalog::{Catalog, Entry};
 use crate::host::Instant;
+use crate::shape::Options;
 use crate::tool::{Caller, ErrorCode, Log, Progress, ToolError};
 
 /// How long the app's code gets to say so.
@@ -25,6 +26,12 @@ impl Protocol {
         let (Entry { descriptor, handler, .. }, arguments) =
             found.ok_or_else(|| ToolError::not_found("Resource not found"))?;
         let access = &descriptor.spec.access;
+        let options = Options { lenient: true, ..Options::default() };
+        // Behind a guard, it would tell a stranger which URIs are valid.
+        let is_open = access.grants(caller) && access.guard.is_none();
+        if is_open && descriptor.input.validate(arguments.root(), options).is_err() {
+            return Err(ToolError::not_found("Resource not found").into());
+        }
         let is_personal = self.engine.is_personal(descriptor);
         if !is_personal && access.guard.is_none() {
             return access::admit(access, caller).await;

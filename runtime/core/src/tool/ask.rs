@@ -75,6 +75,8 @@ pub(crate) struct Round {
     pub accepted: Map<String, Value>,
     pub questions: Questions,
     pub lacking: Capabilities,
+    /// What each key has stood for in this run of the function.
+    meanings: BTreeMap<String, String>,
 }
 
 impl Round {
@@ -148,7 +150,7 @@ impl Ask {
         schema: &str,
         validate: impl Fn(Json<'_>) -> Result<Tape<'_>, Invalid>,
     ) -> Result<Option<T>, ToolError> {
-        let answer = self.round().offered.get(key).cloned().unwrap_or_default();
+        let answer = self.offered(key, [message, schema].concat())?;
         let read = match answer["action"].as_str() {
             Some("decline" | "cancel") => Ok(None),
             Some("accept") => {
@@ -175,12 +177,21 @@ impl Ask {
         params: &Value,
         member: &str,
     ) -> Result<Value, ToolError> {
-        let answer =
-            self.round().offered.get(key).filter(|answer| !answer[member].is_null()).cloned();
-        let answer =
-            answer.ok_or_else(|| self.put(key, Question { needs, params: params.to_string() }))?;
+        let answer = self.offered(key, params.to_string())?;
+        if answer[member].is_null() {
+            return Err(self.put(key, Question { needs, params: params.to_string() }));
+        }
         self.round().accepted.insert(key.into(), answer.clone());
         Ok(answer)
+    }
+
+    /// What the client has sent under a key, or null. One question must not get another's answer.
+    fn offered(&self, key: &str, meaning: String) -> Result<Value, ToolError> {
+        let mut round = self.round();
+        if *round.meanings.entry(key.into()).or_insert_with(|| meaning.clone()) != meaning {
+            return Err(format!("two questions have the key `{key}`; give each its own").into());
+        }
+        Ok(round.offered.get(key).cloned().unwrap_or_default())
     }
 
     fn put(&self, key: &str, question: Question) -> ToolError {

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::log_level::LogLevel;
 use super::outlet::{Notice, Outlet};
 
+/// How many places of the queue chatter cannot take.
+const KEPT_FOR_WARNINGS: usize = 8;
+
 /// A context parameter that sends log messages to the client, which may show them to the person.
 ///
 /// It sends only what is as severe as the client asked for. It never waits: messages that a slow
@@ -29,6 +32,7 @@ impl Log {
     pub fn send(&self, level: LogLevel, data: impl Into<Value>) {
         if let Some((least, outlet)) = &self.0
             && level >= *least
+            && (level >= LogLevel::Warning || outlet.room() > KEPT_FOR_WARNINGS)
         {
             outlet.offer(|| Notice::Log { level, data: data.into() });
         }

@@ -35,6 +35,10 @@ impl Outlet {
         (Self(sender), receiver)
     }
 
+    pub fn room(&self) -> usize {
+        self.0.capacity()
+    }
+
     /// Queues a notice, and says whether there was room for it.
     pub fn offer(&self, notice: impl FnOnce() -> Notice) -> bool {
         self.0.try_reserve().map(|room| room.send(notice())).is_ok()
