@@ -18,7 +18,7 @@ static SERVERS: LazyLock<[Server; 2]> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [choice, arguments @ ..] = input else { return };
-    let name = NAMES[usize::from(choice & 127) % NAMES.len()];
+    let name = &NAMES[usize::from(choice & 127) % NAMES.len()];
     let start = format!(
         r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{name}","arguments":"#
     );
