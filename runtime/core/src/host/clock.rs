@@ -16,8 +16,12 @@ pub(crate) fn unix_millis_in(time: Duration) -> u64 {
     now.saturating_add(time).as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-pub(crate) fn has_passed(unix_millis: u64) -> bool {
-    unix_millis <= unix_millis_in(Duration::ZERO)
+pub(crate) fn unix_millis() -> u64 {
+    unix_millis_in(Duration::ZERO)
+}
+
+pub(crate) fn has_passed(moment: u64) -> bool {
+    moment <= unix_millis()
 }
 
 /// The future's output, unless it takes longer than this.

@@ -7,7 +7,8 @@ mod task;
 pub(crate) mod thread;
 
 pub(crate) use self::clock::{
-    Instant, before, has_passed, now, sleep, sleep_until, unix_millis_in, until, within,
+    Instant, before, has_passed, now, sleep, sleep_until, unix_millis, unix_millis_in, until,
+    within,
 };
 pub(crate) use self::lock::Mutex;
 pub(crate) use self::task::{Tasks, can_spawn, detach};

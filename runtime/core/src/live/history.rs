@@ -2,10 +2,9 @@
 //! is fixed, so two things can share an entry. That tells of too much, and never of too little.
 
 use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
 
 use super::event::Change;
-use crate::host::unix_millis_in;
+use crate::host::unix_millis;
 
 const ENTRIES: usize = 1 << 14;
 
@@ -20,7 +19,7 @@ pub(super) struct History {
 
 impl Default for History {
     fn default() -> Self {
-        Self { changed_at: Vec::new(), known_since: now(), hasher: RandomState::new() }
+        Self { changed_at: Vec::new(), known_since: unix_millis(), hasher: RandomState::new() }
     }
 }
 
@@ -28,11 +27,11 @@ impl History {
     pub fn note(&mut self, change: &Change, tenant: Option<&str>) {
         self.changed_at.resize(ENTRIES, 0);
         let entry = self.entry(change, tenant);
-        self.changed_at[entry] = now();
+        self.changed_at[entry] = unix_millis();
     }
 
     pub fn note_gap(&mut self) {
-        self.known_since = now();
+        self.known_since = unix_millis();
     }
 
     pub fn may_have_changed(&self, change: &Change, tenant: Option<&str>, since: u64) -> bool {
@@ -45,8 +44,4 @@ impl History {
     fn entry(&self, change: &Change, tenant: Option<&str>) -> usize {
         self.hasher.hash_one((change, tenant)) as usize % ENTRIES
     }
-}
-
-fn now() -> u64 {
-    unix_millis_in(Duration::ZERO)
 }

@@ -4,13 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::Notify;
 
 use super::event::{Change, SessionKey, Stamp};
 use super::history::History;
-use crate::host::{Mutex, unix_millis_in};
+use crate::host::{Mutex, unix_millis};
 
 /// How many resources one stream can follow.
 pub(crate) const MAX_SUBSCRIPTIONS: usize = 128;
@@ -66,7 +65,7 @@ impl Listeners {
         let table = &mut *self.0.lock();
         table.count += 1;
         let id = table.count;
-        let opened = (unix_millis_in(Duration::ZERO), id);
+        let opened = (unix_millis(), id);
         let changes = std::mem::take(&mut interests.changes);
         if let Some(session) = &interests.session {
             table.by_session.entry(session.clone()).or_default().insert(id);

@@ -1,7 +1,7 @@
 //! Takes a message to the code for its method.
 
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use arc_swap::Guard;
 use bytes::Bytes;
@@ -20,37 +20,26 @@ use super::shared::Protocol;
 use crate::call::{Grant, Payer, Peer, Refusal};
 use crate::catalog::Catalog;
 use crate::json::{self, IdScanner, Json};
-use crate::tool::{Caller, Outlet};
+use crate::tool::Outlet;
 
 impl Protocol {
     /// The answer to a message. What its function says before that goes to the `outlet`.
     pub async fn handle(
         self: &Arc<Self>,
         message: Bytes,
-        exchange: Exchange,
+        mut exchange: Exchange,
         outlet: Option<Outlet>,
     ) -> Answer {
-        let Exchange { mut visit, peer, carrier, mut session, arrived, deadline, mut memory } =
-            exchange;
-        let payer = Payer::of(peer, visit.principal.as_ref());
-        let tape = match self.parse(&message, payer, &mut memory) {
+        let Exchange { visit, peer, session, memory, .. } = &mut exchange;
+        let payer = Payer::of(*peer, visit.principal.as_ref());
+        let tape = match self.parse(&message, payer, memory) {
             Ok(tape) => tape,
             Err(error) => return Answer::Whole(error.answering(IdScanner::scan(&message))),
         };
         visit.client_name =
             accept::client_name(tape.root()).or_else(|| session.as_mut()?.client_name.take());
         visit.meta = accept::own_meta(tape.root());
-        let sender = Sender {
-            caller: Caller::new(*visit, &self.engine.provided),
-            peer,
-            carrier,
-            session,
-            arrived,
-            deadline,
-            outlet,
-            earlier: None,
-            progress: OnceLock::new(),
-        };
+        let (sender, memory) = Sender::of(exchange, &self.engine.provided, outlet);
         let catalog = self.engine.catalog.load();
         let mut request = Cancellable::new(&self.hub, tape.root(), &sender);
         let step = request.run(pin!(self.begin(tape.root(), &sender, &catalog, &memory))).await;

@@ -10,7 +10,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::credentials::Credentials;
-use super::kept::Kept;
 use super::readable::is_passing;
 use super::reply::{Replier, notification};
 use super::request::{Carrier, Sender};
@@ -178,7 +177,7 @@ impl Listener {
         self.unreadable.retain(|other| other != uri && followed.contains(other));
         self.unreadable.extend((!is_readable).then(|| Arc::clone(uri)));
         if let Some((session, _)) = self.session.as_ref().filter(|_| followed.contains(uri)) {
-            let kept = Kept { store: self.protocol.store_of(&self.carrier), session };
+            let kept = self.protocol.kept(&self.carrier, session);
             let _only_for_its_next_stream = kept.subscribe(uri, is_readable).await;
         }
     }
@@ -186,7 +185,7 @@ impl Listener {
     /// Follows what its session has in the store, and gives the resources that are new to it.
     async fn load_subscriptions(&mut self) -> Vec<Change> {
         let Some((session, renewal)) = &mut self.session else { return Vec::new() };
-        let kept = Kept { store: self.protocol.store_of(&self.carrier), session };
+        let kept = self.protocol.kept(&self.carrier, session);
         let followed = self.seat.subscriptions();
         let Ok(stored) = kept.subscriptions().await else {
             *renewal = Instant::now() + RETRY;

@@ -31,13 +31,12 @@ impl Protocol {
                 "This list comes in one page, so no cursor is valid.",
             ));
         }
-        let reply = request.reply;
         Ok(if let Some(items) = &section.for_all {
-            page(reply.cached(self.settings.shared_cache(LIST_SECONDS)), key, items, None)
+            page(request.reply.cached(self.settings.shared_cache(LIST_SECONDS)), key, items, None)
         } else {
             let items = Box::pin(self.items(list, section, request)).await?;
             // A sign-in changes such a list, and nothing tells the client so.
-            page(reply.cached(Cache::NEVER), key, &items, None)
+            page(request.reply.cached(Cache::NEVER), key, &items, None)
         })
     }
 

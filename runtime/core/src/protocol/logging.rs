@@ -3,7 +3,6 @@
 use serde::Deserialize;
 
 use super::error::RpcError;
-use super::kept::Kept;
 use super::request::Request;
 use super::response::Response;
 use super::shared::Protocol;
@@ -17,9 +16,7 @@ impl Protocol {
     pub(super) async fn set_level(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let level = level(request.params.get("level").unwrap_or(Json::NULL))?;
         let session = &request.session_key()?;
-        Kept { store: self.store_of(&request.sender.carrier), session }
-            .set_log_level(level)
-            .await?;
+        self.kept(&request.sender.carrier, session).set_log_level(level).await?;
         Ok(request.reply.members(b""))
     }
 
@@ -30,7 +27,7 @@ impl Protocol {
             None => Some(DEFAULT_LEVEL),
             // Without its store, a call goes on and logs nothing.
             Some(session) => {
-                let kept = Kept { store: self.store_of(&request.sender.carrier), session };
+                let kept = self.kept(&request.sender.carrier, session);
                 kept.log_level().await.ok().map(|level| level.unwrap_or(DEFAULT_LEVEL))
             }
         };

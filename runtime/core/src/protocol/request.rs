@@ -17,7 +17,7 @@ use crate::host::Instant;
 use crate::json::{Json, Tape};
 use crate::live::{Address, SessionKey, Subject};
 use crate::tool::role::Kind;
-use crate::tool::{Caller, Capabilities, Log, Outlet, Progress, Visit};
+use crate::tool::{Caller, Capabilities, Log, Outlet, Progress, Provided, Visit};
 
 /// What a surface knows of a message beside its bytes.
 pub(crate) struct Exchange {
@@ -65,6 +65,27 @@ pub(super) struct Earlier {
 }
 
 impl Sender {
+    /// The sender of an exchange, and the memory that its message holds.
+    pub fn of(
+        exchange: Exchange,
+        provided: &Arc<Provided>,
+        outlet: Option<Outlet>,
+    ) -> (Self, Grant) {
+        let Exchange { visit, peer, carrier, session, arrived, deadline, memory } = exchange;
+        let sender = Self {
+            caller: Caller::new(*visit, provided),
+            peer,
+            carrier,
+            session,
+            arrived,
+            deadline,
+            outlet,
+            earlier: None,
+            progress: OnceLock::new(),
+        };
+        (sender, memory)
+    }
+
     pub fn payer(&self) -> Option<Payer<'_>> {
         Payer::of(self.peer, self.caller.principal())
     }

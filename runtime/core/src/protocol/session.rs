@@ -1,15 +1,13 @@
 //! What a legacy client says in its handshake and does not repeat. Over HTTP the session's id
 //! carries it, so no table is kept. It is not sealed, since it holds only the client's own claims.
 
-use std::time::Duration;
-
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use http::{HeaderMap, HeaderName};
 
 use super::envelope::{self, MAX_CLIENT_NAME};
 use super::version::Version;
-use crate::host::unix_millis_in;
+use crate::host::unix_millis;
 use crate::json::Json;
 use crate::live::SessionKey;
 use crate::seal::random;
@@ -36,7 +34,7 @@ impl Session {
     pub(super) fn new() -> Self {
         Self {
             secret: u128::from_be_bytes(random()),
-            began: unix_millis_in(Duration::ZERO),
+            began: unix_millis(),
             capabilities: Capabilities::default(),
             version: Version::UNSTATED,
             client_name: None,

@@ -6,10 +6,11 @@ use tokio::sync::Semaphore;
 
 use super::closing::Closing;
 use super::greeting::Greeting;
+use super::kept::Kept;
 use super::request::{Carrier, Sender};
 use crate::call::{Engine, Place, Refusal, Waiting};
 use crate::catalog::Cache;
-use crate::live::{Hub, SessionStore};
+use crate::live::{Hub, SessionKey, SessionStore};
 
 /// How many listeners may be in the app's code at once, when a change has woken them all.
 const CHECKS_AT_ONCE: usize = 256;
@@ -66,11 +67,12 @@ impl Protocol {
         }
     }
 
-    pub(super) fn store_of<'a>(&'a self, carrier: &'a Carrier) -> &'a dyn SessionStore {
-        match carrier {
+    pub(super) fn kept<'a>(&'a self, carrier: &'a Carrier, session: &'a SessionKey) -> Kept<'a> {
+        let store: &dyn SessionStore = match carrier {
             Carrier::Stream(connection) => &connection.store,
             Carrier::Http | Carrier::InProcess => &*self.sessions,
-        }
+        };
+        Kept { store, session }
     }
 
     pub(super) fn place_for(&self, sender: &Sender, waiting: Waiting) -> Result<Place, Refusal> {

@@ -2,7 +2,7 @@
 //! the legacy one a stream for its session, with `resources/subscribe`.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use http::HeaderMap;
@@ -11,7 +11,6 @@ use serde_json::json;
 
 use super::envelope::string;
 use super::error::RpcError;
-use super::kept::Kept;
 use super::listener::{Listener, SUBSCRIPTION_KEY};
 use super::mirrors::PROTOCOL_VERSION;
 use super::outcome::Step;
@@ -25,13 +24,13 @@ use crate::call::run::too_long;
 use crate::call::{Refusal, Waiting};
 use crate::host;
 use crate::live::{Change, Event, MAX_SUBSCRIPTIONS};
-use crate::tool::{Caller, ErrorCode};
+use crate::tool::ErrorCode;
 
 /// A URI is kept for as long as it is followed.
 const MAX_URI: usize = 1024;
 
 /// What a modern client asks to hear of, and what it is told that it will.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Filter {
     #[serde(skip_serializing_if = "is_unwanted")]
@@ -106,18 +105,7 @@ impl Protocol {
 
     /// What a legacy client gets for its GET.
     pub async fn session_stream(self: &Arc<Self>, exchange: Exchange) -> Result<Messages, Refusal> {
-        let Exchange { visit, peer, carrier, session, arrived, deadline, .. } = exchange;
-        let sender = Sender {
-            caller: Caller::new(*visit, &self.engine.provided),
-            peer,
-            carrier,
-            session,
-            arrived,
-            deadline,
-            outlet: None,
-            earlier: None,
-            progress: OnceLock::new(),
-        };
+        let (sender, _) = Sender::of(exchange, &self.engine.provided, None);
         self.engine.limits.take_other(sender.payer())?;
         let listener = self.session_listener(&sender).await?;
         // Nothing says when its last stream ended. Each resource to tell of may cost a read.
@@ -147,7 +135,7 @@ impl Protocol {
             }
             _ => refusal.into(),
         })?;
-        let kept = Kept { store: self.store_of(&request.sender.carrier), session: &session };
+        let kept = self.kept(&request.sender.carrier, &session);
         if !kept.subscribe(uri, true).await? {
             return Err(too_many());
         }
@@ -158,7 +146,7 @@ impl Protocol {
     pub(super) async fn unsubscribe(&self, request: &Request<'_>) -> Result<Response, RpcError> {
         let uri = followable(string(request.params, "uri")?)?;
         let session = request.session_key()?;
-        let kept = Kept { store: self.store_of(&request.sender.carrier), session: &session };
+        let kept = self.kept(&request.sender.carrier, &session);
         kept.unsubscribe(uri).await?;
         self.tell_stream(Event::Unsubscribed { session, uri: uri.into() }, request.sender).await;
         Ok(request.reply.members(b""))
